@@ -1,0 +1,87 @@
+"""The one form of data: untouched text, and half-open spans that count its code points."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+Decoding = Literal["flat", "nested", "all"]
+UNKNOWN_LANGUAGE = "und"
+S = TypeVar("S", bound="Span")
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Span:
+    """`text[start:end]` has this label."""
+
+    start: int
+    end: int
+    label: str
+
+    @property
+    def key(self) -> tuple[int, int, str]:
+        """What must be equal for a prediction to count as correct."""
+        return self.start, self.end, self.label
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Entity(Span):
+    """A predicted span. `score` estimates the chance that it is correct."""
+
+    text: str
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """One unit of text.
+
+    Attributes:
+        entities: None when unlabelled; empty when labelled, with none.
+        location: Where it was read, as `file:line`.
+        group: Shared by the sentences of one article, so that a split keeps them together.
+        extra: The record's other fields.
+    """
+
+    text: str
+    entities: tuple[Span, ...] | None = None
+    id: str | int | None = None
+    language: str | None = None
+    location: str = field(default="", compare=False)
+    group: str | None = field(default=None, compare=False)
+    extra: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        return self.entities or ()
+
+
+def outer_first(spans: Iterable[S]) -> list[S]:
+    """In reading order, with a span before those that it contains."""
+    return sorted(spans, key=lambda span: (span.start, -span.end, span.label))
+
+
+def inner_spans(spans: Iterable[Span]) -> set[Span]:
+    """The spans that lie inside another, or share their place with another."""
+    ordered = outer_first(spans)
+    inner: set[Span] = set()
+    reach = -1
+    for index, span in enumerate(ordered):
+        following = ordered[index + 1] if index + 1 < len(ordered) else None
+        if span.end <= reach or (following and (following.start, following.end) == (span.start, span.end)):
+            inner.add(span)
+        reach = max(reach, span.end)
+    return inner
+
+
+def overlaps(spans: Iterable[Span]) -> tuple[list[Span], list[Span]]:
+    """The spans that an earlier one contains, and those that cross an earlier one's end."""
+    contained, crossing = [], []
+    open_ends: list[int] = []
+    for span in outer_first(spans):
+        open_ends = [end for end in open_ends if end > span.start]
+        if any(end < span.end for end in open_ends):
+            crossing.append(span)
+        elif open_ends:
+            contained.append(span)
+        open_ends.append(span.end)
+    return contained, crossing

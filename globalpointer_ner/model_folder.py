@@ -1,0 +1,127 @@
+"""What a saved model holds, and its format version. No pickle, no code, no absolute path."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from globalpointer_ner.documents import Decoding
+from globalpointer_ner.errors import ModelError, first_line
+
+FORMAT_VERSION = 1
+SETTINGS_FILE = "gpner.json"
+HEAD_FILE = "head.safetensors"
+TOKENIZER_FILE = "tokenizer.json"
+
+SplitRule = Literal["ideographs", "digits", "case", "letters"]
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Splitting(_Stored):
+    """How text is prepared for the encoder's tokenizer, so that entities end where tokens do.
+
+    Attributes:
+        rules: General cuts, beyond those around punctuation.
+        words: Lower-cased words, and the positions at which each is cut.
+    """
+
+    lowercase: bool = False
+    rules: list[SplitRule] = []
+    words: dict[str, list[int]] = {}
+
+
+class Calibration(_Stored):
+    """A span with raw score s is correct with probability sigmoid(scale * s + shift)."""
+
+    scale: float = Field(default=1.0, gt=0)
+    shift: float = 0.0
+
+
+class ModelSettings(_Stored):
+    """The content of `gpner.json`.
+
+    Attributes:
+        max_length: Tokens a window, special tokens included.
+        max_span: Tokens in the longest span that is scored; None for any that fits a window.
+        threshold: The raw score that a span must pass.
+        training: Facts about the run, for people; prediction does not read them.
+    """
+
+    format_version: int = FORMAT_VERSION
+    labels: list[str] = Field(min_length=1)
+    head: Literal["globalpointer", "efficient"] = "globalpointer"
+    head_size: int = Field(default=64, gt=0, multiple_of=2)
+    rope: bool = True
+    max_length: int = Field(default=256, ge=8)
+    max_span: int | None = Field(default=None, gt=0)
+    whole_words: bool = True
+    decoding: Decoding = "flat"
+    threshold: float = 0.0
+    calibration: Calibration = Calibration()
+    splitting: Splitting = Splitting()
+    training: dict[str, Any] = {}
+
+    def save(self, folder: Path) -> None:
+        (folder / SETTINGS_FILE).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
+def read_settings(folder: Path) -> ModelSettings:
+    path = folder / SETTINGS_FILE
+    try:
+        stored = json.loads(path.read_bytes())
+        check_version(stored["format_version"], FORMAT_VERSION, str(path))
+        return ModelSettings.model_validate(stored)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise damaged(path, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+        raise damaged(path, first_line(error)) from None
+
+
+def check_version(found: int, supported: int, location: str) -> None:
+    if found > supported:
+        raise ModelError(
+            f"has format version {found}, and this gpner reads up to {supported}", location, "Upgrade gpner to open it."
+        )
+
+
+def damaged(path: Path, reason: str) -> ModelError:
+    problem = f"is damaged ({reason})" if path.exists() else "is missing"
+    return ModelError(problem, str(path), "Copy the whole model folder again, or train it again.")
+
+
+def find_model(name: str | Path) -> Path:
+    """The folder of a model given as its folder, its run's folder or a Hugging Face hub name."""
+    folder = Path(name).expanduser()
+    if is_hub_name(str(name)) and "/" in str(name):
+        folder = _download(str(name))
+    for candidate in (folder, folder / "model"):
+        if (candidate / SETTINGS_FILE).is_file():
+            return candidate
+    problem = f"is not a gpner model: it has no {SETTINGS_FILE}" if folder.exists() else "no such model folder"
+    raise ModelError(problem, str(name), "`gpner train` saves its model in <output_dir>/model.")
+
+
+def is_hub_name(name: str) -> bool:
+    """A mistyped local path, such as `runs/nwes`, is not looked for on the hub."""
+    path = Path(name)
+    local = path.exists() or ("/" in name and path.parent.exists())
+    return not local and re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name) is not None
+
+
+def _download(name: str) -> Path:
+    try:
+        from huggingface_hub import snapshot_download
+
+        return Path(snapshot_download(name, allow_patterns=["*.json", "*.safetensors", "*.onnx", "*.txt"]))
+    except Exception as error:  # The hub client raises its own errors and those of its HTTP library.
+        raise ModelError(
+            f"is not a folder here, and the Hugging Face hub did not give it: {first_line(error)}",
+            name,
+            "Check the name and the connection, or give a model folder.",
+        ) from None
