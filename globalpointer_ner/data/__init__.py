@@ -1,0 +1,1 @@
+"""Files and named datasets in, `Document`s out."""

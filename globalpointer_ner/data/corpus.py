@@ -1,0 +1,88 @@
+"""From sources to documents: any path, any format, one form."""
+
+import random
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from globalpointer_ner.config import Source
+from globalpointer_ner.data.catalog import DATASET_PREFIX, dataset_sources
+from globalpointer_ner.data.detection import is_brat, read_file
+from globalpointer_ner.data.files import display_name, expand
+from globalpointer_ner.data.formats.hub import HUB_PREFIX, read_dataset
+from globalpointer_ner.data.reading import Reading
+from globalpointer_ner.documents import Document
+from globalpointer_ner.errors import DataError, Findings
+
+
+def read_documents(source: Source, findings: Findings, labels: bool = True) -> Iterator[Document]:
+    """Stream a source's documents. With `labels` off, every record is kept and its annotations are not checked."""
+    documents: Iterable[Document] = _read(source, findings, labels)
+    if source.sample:
+        everything = list(documents)
+        # The same slice whatever the run's seed, so that seeds differ in training alone.
+        chosen = random.Random(0).sample(range(len(everything)), min(source.sample, len(everything)))
+        documents = [everything[index] for index in sorted(chosen)]
+    for document in documents:
+        yield replace(document, language=source.language) if source.language and not document.language else document
+
+
+def read_labelled(sources: Iterable[Source], findings: Findings) -> list[Document]:
+    """The labelled documents. Every source must have some."""
+    documents = []
+    for source in sources:
+        found = list(read_documents(source, findings))
+        labelled = [document for document in found if document.entities is not None]
+        if not labelled:
+            hint = 'Records need "entities", even if empty; word-per-line files need a column of tags.'
+            raise DataError("has no labelled documents" if found else "has no documents", source.path, hint)
+        for document in found:
+            if document.entities is None:
+                findings.warn("unlabelled", document.location, 'left out as unlabelled; "entities": [] means none')
+        documents += labelled
+    return documents
+
+
+def read_unlabelled(
+    sources: Iterable[Source], language: str, findings: Findings, labels: bool = False
+) -> list[Document]:
+    """Text in one language, blank units included. Every source must have some."""
+    documents = []
+    for source in sources:
+        found = [replace(document, language=language) for document in read_documents(source, findings, labels)]
+        if not any(document.text.strip() for document in found):
+            raise DataError(
+                f"has no text for `{language}`", source.path, "Give it text, one unit a line, or remove it."
+            )
+        documents += found
+    return documents
+
+
+def read_translations(
+    sides: dict[str, list[Source]], findings: Findings, labels: bool = False
+) -> dict[str, list[Document]]:
+    """For each language the same number of units, in the same order."""
+    documents = {language: read_unlabelled(sources, language, findings, labels) for language, sources in sides.items()}
+    if len(set(map(len, documents.values()))) > 1:
+        sizes = [f"{len(documents[language]):,} in {sources[0].path}" for language, sources in sides.items()]
+        hint = "Unit N of each file must translate unit N of the others."
+        raise DataError(f"translations have unequal numbers of units: {'; '.join(sizes)}", hint=hint)
+    return documents
+
+
+def _read(source: Source, findings: Findings, labels: bool) -> Iterator[Document]:
+    if source.path.startswith(DATASET_PREFIX):
+        for part in dataset_sources(source):
+            yield from read_documents(part, findings, labels)
+        return
+    match = re.fullmatch(r"(.{3,}):(\w+)", source.path)
+    name, split = match.groups() if match and not Path(source.path).exists() else (source.path, None)
+    if name.startswith(HUB_PREFIX) or (split and Path(name).expanduser().is_dir()):
+        yield from read_dataset(name, split, Reading(source.path, source, findings, labels))
+        return
+    files = expand(source.path, findings)
+    texts = {path for path in files if is_brat(path) and path.suffix == ".txt"}
+    for path in files:
+        if path.suffix != ".ann" or path.with_suffix(".txt") not in texts:
+            yield from read_file(path, Reading(display_name(path), source, findings, labels))
