@@ -1,0 +1,1 @@
+"""Text to token windows and back, without torch."""

@@ -1,0 +1,94 @@
+"""Put character spans on the token grid, and say why when one does not fit."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from globalpointer_ner.documents import Document, Span
+from globalpointer_ner.encoding.tokenizer import Tokenizer, Tokens
+from globalpointer_ner.encoding.windows import Window, cut_windows
+from globalpointer_ner.errors import Findings
+from globalpointer_ner.model_folder import ModelSettings
+
+NO_GOLD = np.zeros((0, 3), dtype=np.int32)
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """One window, without special tokens. `gold` has a row of label, first token and last token for each entity."""
+
+    ids: NDArray[np.int32]
+    can_start: NDArray[np.bool_]
+    can_end: NDArray[np.bool_]
+    gold: NDArray[np.int32]
+    language: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+def align(tokens: Tokens, span: Span) -> tuple[int, int] | None:
+    """The first and last token of a span, or None if it does not begin and finish where a candidate may."""
+    first = int(tokens.starts.searchsorted(span.start))
+    last = int(tokens.ends.searchsorted(span.end, side="right")) - 1
+    if first > last or tokens.starts[first] != span.start or tokens.ends[last] != span.end:
+        return None
+    return (first, last) if tokens.can_start[first] and tokens.can_end[last] else None
+
+
+def window_example(
+    tokens: Tokens, window: Window, gold: NDArray[np.int32] = NO_GOLD, language: str | None = None
+) -> Example:
+    part = slice(*window)
+    if len(gold):
+        held = (gold[:, 1] >= window.start) & (gold[:, 2] < window.stop)
+        gold = gold[held] - np.array([0, window.start, window.start], dtype=np.int32)
+    return Example(tokens.ids[part].copy(), tokens.can_start[part].copy(), tokens.can_end[part].copy(), gold, language)
+
+
+def encode_document(
+    document: Document, tokenizer: Tokenizer, settings: ModelSettings, findings: Findings
+) -> list[Example]:
+    """A document's windows. Each entity that none of them can hold is reported."""
+    (tokens,) = tokenizer.encode([document.text])
+    windows = cut_windows(document.text, tokens, settings.max_length - tokenizer.special_count, settings.max_span)
+    gold = np.array(list(_reachable(document, tokens, windows, settings, findings)), dtype=np.int32).reshape(-1, 3)
+    return [window_example(tokens, window, gold, document.language) for window in windows]
+
+
+def join_examples(examples: Sequence[Example]) -> Example:
+    """Neighbouring texts as the one text that a space between them would make."""
+    if len(examples) == 1:
+        return examples[0]
+    offsets = np.cumsum([0, *map(len, examples[:-1])])
+    gold = [example.gold + np.array([0, shift, shift]) for example, shift in zip(examples, offsets, strict=True)]
+    return Example(
+        np.concatenate([example.ids for example in examples]),
+        np.concatenate([example.can_start for example in examples]),
+        np.concatenate([example.can_end for example in examples]),
+        np.concatenate(gold).astype(np.int32),
+        examples[0].language,
+    )
+
+
+def _reachable(
+    document: Document, tokens: Tokens, windows: Sequence[Window], settings: ModelSettings, findings: Findings
+) -> Iterator[tuple[int, int, int]]:
+    for span in document.spans:
+        place = align(tokens, span)
+        if span.label not in settings.labels:
+            reason = "has a label that the model was not trained on"
+        elif place is None:
+            reason = "starts or ends inside a word or token"
+        elif settings.max_span and place[1] - place[0] >= settings.max_span:
+            reason = f"is longer than `model.max_span` ({settings.max_span} tokens)"
+        elif not any(start <= place[0] and place[1] < stop for start, stop in windows):
+            reason = f"fits no window of `model.max_length` ({settings.max_length} tokens)"
+        else:
+            yield settings.labels.index(span.label), *place
+            continue
+        mention = document.text[span.start : span.end]
+        message = f"{span.label} {mention!r:.60} {reason}, so it cannot be found and counts as missed"
+        findings.warn(f"unreachable: {reason}", document.location, message)
