@@ -1,0 +1,1 @@
+"""Scores and diagnoses of predictions and data."""

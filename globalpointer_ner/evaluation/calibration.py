@@ -1,0 +1,66 @@
+"""Turn raw span scores into decisions and probabilities, with dev data."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from globalpointer_ner.documents import Document, Entity
+from globalpointer_ner.model_folder import Calibration
+
+# Tuning looks at the spans above this raw score.
+FLOOR = -4.0
+THRESHOLDS = np.arange(FLOOR, -FLOOR + 0.125, 0.25)
+# With fewer dev entities than this, a tuned threshold would be mostly noise.
+MIN_ENTITIES = 30
+
+Scores = NDArray[np.float64]
+Hits = NDArray[np.bool_]
+
+
+def outcomes(documents: Sequence[Document], predictions: Sequence[Sequence[Entity]]) -> tuple[Scores, Hits]:
+    """Each prediction's score, and whether it is correct."""
+    scores, hits = [], []
+    for document, entities in zip(documents, predictions, strict=True):
+        gold = {span.key for span in document.spans}
+        scores += [entity.score for entity in entities]
+        hits += [entity.key in gold for entity in entities]
+    return np.array(scores, dtype=float), np.array(hits, dtype=bool)
+
+
+def tune_threshold(scores: Scores, hits: Hits, gold: int) -> float:
+    """The raw score with the best F1, smoothed over its neighbours so that one lucky span does not decide."""
+    if gold < MIN_ENTITIES:
+        return 0.0
+    f1 = np.array([2 * hits[scores > value].sum() / (gold + (scores > value).sum()) for value in THRESHOLDS])
+    smooth = np.convolve(np.pad(f1, 2, mode="edge"), np.array([1, 2, 3, 2, 1]) / 9, mode="valid").round(9)
+    return float(min(THRESHOLDS[smooth == smooth.max()], key=abs))
+
+
+def fit_calibration(scores: Scores, hits: Hits) -> Calibration:
+    """Platt scaling, drawn gently towards the plain sigmoid so that a small or flawless dev set stays sensible."""
+    from scipy.optimize import minimize
+    from scipy.special import expit
+
+    def loss(parameters: Scores) -> tuple[float, Scores]:
+        logits = parameters[0] * scores + parameters[1]
+        errors, drift = expit(logits) - hits, parameters - [1.0, 0.0]
+        value = np.sum(np.logaddexp(0, logits) - hits * logits) + drift @ drift
+        return float(value), np.array([errors @ scores, errors.sum()]) + 2 * drift
+
+    scale, shift = minimize(loss, [1.0, 0.0], jac=True, bounds=[(0.05, None), (None, None)]).x
+    return Calibration(scale=float(scale), shift=float(shift))
+
+
+def reliability(scores: Scores, hits: Hits, bins: int = 10) -> list[tuple[int, float, float]]:
+    """The count, mean score and precision of each occupied bin of scores."""
+    numbers = np.clip((scores * bins).astype(int), 0, bins - 1)
+    members = (numbers == number for number in np.unique(numbers))
+    return [(int(held.sum()), float(scores[held].mean()), float(hits[held].mean())) for held in members]
+
+
+def calibration_error(scores: Scores, hits: Hits) -> float:
+    """Expected calibration error: the mean gap between score and precision, over ten bins of equal width."""
+    return sum(count * abs(mean - precision) for count, mean, precision in reliability(scores, hits)) / max(
+        1, len(hits)
+    )

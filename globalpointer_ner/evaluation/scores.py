@@ -1,0 +1,72 @@
+"""Entity-level precision, recall and F1, from counts over the whole corpus and against all of its gold."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document, Span, inner_spans
+
+Predictions = Sequence[Sequence[Span]]
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Counts add up; averages of F1 over batches do not."""
+
+    gold: int = 0
+    predicted: int = 0
+    correct: int = 0
+
+    @classmethod
+    def of(cls, gold: Iterable[Span], predicted: Iterable[Span]) -> "Counts":
+        wanted, found = {span.key for span in gold}, {span.key for span in predicted}
+        return cls(len(wanted), len(found), len(wanted & found))
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(self.gold + other.gold, self.predicted + other.predicted, self.correct + other.correct)
+
+    @property
+    def precision(self) -> float:
+        return self.correct / self.predicted if self.predicted else 0.0
+
+    @property
+    def recall(self) -> float:
+        return self.correct / self.gold if self.gold else 0.0
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.correct / (self.gold + self.predicted) if self.correct else 0.0
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("precision", "recall", "f1", "gold", "predicted", "correct")}
+
+
+def score(documents: Sequence[Document], predictions: Predictions) -> dict[str, Any]:
+    """What `gpner evaluate --json` prints: micro averages at the top, then macro, labels, languages and nesting."""
+    gold: Counter[str] = Counter()
+    predicted: Counter[str] = Counter()
+    correct: Counter[str] = Counter()
+    languages: dict[str, Counts] = {}
+    inner_gold = inner_found = 0
+    for document, spans in zip(documents, predictions, strict=True):
+        wanted, found = {span.key for span in document.spans}, {span.key for span in spans}
+        for counter, keys in ((gold, wanted), (predicted, found), (correct, wanted & found)):
+            counter.update(label for _, _, label in keys)
+        language = document.language or UNKNOWN_LANGUAGE
+        languages[language] = languages.get(language, Counts()) + Counts(len(wanted), len(found), len(wanted & found))
+        inner = {span.key for span in inner_spans(document.spans)}
+        inner_gold += len(inner)
+        inner_found += len(inner & found)
+    labels = {label: Counts(gold[label], predicted[label], correct[label]) for label in sorted({*gold, *predicted})}
+    result = sum(labels.values(), Counts()).to_json()
+    result["macro"] = {
+        name: sum(getattr(counts, name) for counts in labels.values()) / max(1, len(labels))
+        for name in ("precision", "recall", "f1")
+    }
+    result["labels"] = {label: counts.to_json() for label, counts in labels.items()}
+    if set(languages) - {UNKNOWN_LANGUAGE}:
+        result["languages"] = {language: counts.to_json() for language, counts in languages.items()}
+    if inner_gold:
+        result["inner"] = {"recall": inner_found / inner_gold, "gold": inner_gold, "correct": inner_found}
+    return result

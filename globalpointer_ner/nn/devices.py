@@ -1,0 +1,37 @@
+"""Choose a device, and set the CPU up for large tensors."""
+
+import ctypes
+import platform
+
+import torch
+
+from globalpointer_ner.errors import UsageError
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def choose_device(name: str = "auto", threads: int | None = None) -> torch.device:
+    if threads:
+        torch.set_num_threads(threads)
+    counts = {"cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available()), "cpu": 1}
+    if name == "auto":
+        name = next(kind for kind, count in counts.items() if count)
+    kind, _, number = name.partition(":")
+    if not (number or "0").isdecimal() or int(number or 0) >= counts.get(kind, 0):
+        present = ", ".join(kind for kind, count in counts.items() if count)
+        raise UsageError(f"there is no device `{name}` here", hint=f"Choose from: auto, {present}.")
+    return torch.device(name)
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from returning each large tensor to the kernel, only to fault its pages in again a step later."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """CUDA has an exception for it; MPS and the CPU allocator only have a message."""
+    words = ("out of memory", "can't allocate memory", "not enough memory")
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(word in str(error) for word in words)

@@ -1,0 +1,49 @@
+"""Load a Hugging Face encoder whole, shortened if asked, or say what is missing."""
+
+import copy
+from typing import Any
+
+import torch
+from transformers import AutoModel
+
+from globalpointer_ner.errors import ConfigError, ModelError, first_line
+
+
+def load_encoder(name: str, config: Any, layers: int | None = None, dropout: float | None = None) -> Any:
+    """An fp32 encoder without its pooler. `layers` keeps the first ones; `dropout` sets every rate."""
+    config = copy.deepcopy(config)
+    if layers:
+        if layers > config.num_hidden_layers:
+            raise ConfigError(f"is {layers}, but {name} has {config.num_hidden_layers}", "model.layers", "Lower it.")
+        config.num_hidden_layers = layers
+        if getattr(config, "layer_types", None):
+            config.layer_types = config.layer_types[:layers]
+    if dropout is not None:
+        for setting in dropout_rates(config):
+            setattr(config, setting, dropout)
+    try:
+        encoder, report = AutoModel.from_pretrained(
+            name, config=config, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+        )
+    except Exception as error:  # Network, hub and safetensors errors share no base class.
+        raise ModelError(
+            f"cannot load the encoder's weights: {first_line(error)}", name, "Download or copy the folder again."
+        ) from None
+    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+        raise ModelError(
+            f"lacks {len(missing)} of the encoder's weights, such as {missing[0]}",
+            name,
+            "They would be random. Check that config.json and the weights belong together.",
+        )
+    if getattr(encoder, "pooler", None) is not None:
+        encoder.pooler = None  # Never used, and a parameter without a gradient breaks DDP.
+    return encoder
+
+
+def dropout_rates(config: Any) -> dict[str, float]:
+    """The encoder's own dropout settings, whose names differ from family to family."""
+    return {
+        name: value
+        for name, value in config.to_dict().items()
+        if "dropout" in name and type(value) in (int, float) and not any(part in name for part in ("classif", "qa_"))
+    }

@@ -1,0 +1,58 @@
+"""An encoder with a span head. It knows nothing of windows, decoding or regularisers."""
+
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from transformers import AutoConfig
+
+from globalpointer_ner.errors import first_line
+from globalpointer_ner.model_folder import HEAD_FILE, ModelSettings, damaged
+from globalpointer_ner.nn.encoder import load_encoder
+from globalpointer_ner.nn.heads import EfficientGlobalPointer, GlobalPointer
+
+
+class SpanModel(nn.Module):
+    def __init__(self, encoder: Any, settings: ModelSettings) -> None:
+        super().__init__()
+        self.encoder = encoder
+        head = EfficientGlobalPointer if settings.head == "efficient" else GlobalPointer
+        self.head = head(encoder.config.hidden_size, len(settings.labels), settings.head_size, settings.rope)
+
+    def forward(self, ids: Tensor, attention: Tensor, width: int) -> Tensor:
+        """`[batch, token]` to span scores, `[batch, label, start, width]`."""
+        return self.score(self.states(self.encoder.get_input_embeddings()(ids), attention), width)
+
+    def states(self, embeddings: Tensor, attention: Tensor) -> Tensor:
+        """Word embeddings, `[batch, token, size]`, to the last layer's states, `[batch, token, hidden]`."""
+        return self.encoder(inputs_embeds=embeddings, attention_mask=attention.long()).last_hidden_state
+
+    def score(self, states: Tensor, width: int) -> Tensor:
+        # Always fp32: bf16 cannot tell 512 positions apart, and the losses sum thousands of small terms.
+        with torch.autocast(states.device.type, enabled=False):
+            return self.head(states.float(), width)
+
+    def save(self, folder: Path) -> None:
+        self.encoder.save_pretrained(folder)
+        save_file(self.head.state_dict(), folder / HEAD_FILE)
+
+    @classmethod
+    def load(cls, folder: Path, settings: ModelSettings, dropout: float | None = None) -> Self:
+        # Without this file, transformers would fall back on a pickle.
+        if not any(folder.glob("model*.safetensors")):
+            raise damaged(folder / "model.safetensors", "")
+        try:
+            config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        except Exception as error:  # Each model family validates in its own way.
+            raise damaged(folder / "config.json", first_line(error)) from None
+        model = cls(load_encoder(str(folder), config, dropout=dropout), settings)
+        try:
+            model.head.load_state_dict(load_file(folder / HEAD_FILE))
+        except (OSError, SafetensorError) as error:
+            raise damaged(folder / HEAD_FILE, first_line(error)) from None
+        except RuntimeError:
+            raise damaged(folder / HEAD_FILE, "it does not fit the labels and head in gpner.json") from None
+        return model.eval()
