@@ -1,0 +1,1 @@
+"""The `gpner` command: the only code that prints."""

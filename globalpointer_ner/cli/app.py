@@ -1,0 +1,58 @@
+"""The command line's entry point. Commands import what they need when they run, so `--help` and typos are quick."""
+
+import contextlib
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from globalpointer_ner import __version__
+from globalpointer_ner.cli import console
+from globalpointer_ner.cli.sweep import sweep
+from globalpointer_ner.cli.train import train
+from globalpointer_ner.errors import GpnerError, Interrupted
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (train, sweep):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        console.say(f"gpner {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _gpner(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    """Train and run named-entity recognisers for long, nested and multilingual text."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exits with 0 when done, 2 for bad input, 130 when interrupted and 1 for any other failure."""
+    # We report on loading ourselves; their tables of unused weights only alarm.
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    console.show_logs()
+    try:
+        try:
+            app(arguments, prog_name="gpner")
+        finally:
+            with contextlib.suppress(BrokenPipeError):
+                sys.stdout.flush()
+    except GpnerError as error:
+        console.complain("" if isinstance(error, Interrupted) else "error", str(error))
+        sys.exit(error.exit_status)
+    except OSError as error:
+        console.complain("error", f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        sys.exit(
+            2 if isinstance(error, PermissionError | NotADirectoryError | IsADirectoryError | FileExistsError) else 1
+        )

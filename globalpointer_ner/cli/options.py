@@ -1,0 +1,30 @@
+"""Options that several commands share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from globalpointer_ner.config import Source
+
+ConfigFile = Annotated[Path, Option("--config", help="A YAML config; `gpner init` writes one.")]
+Overrides = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting; repeatable.")]
+Model = Annotated[str, Option(help="A model folder, a run's folder or a Hugging Face hub name.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
+Threads = Annotated[int | None, Option(min=1, help="CPU threads; all cores by default.")]
+Format = Annotated[str | None, Option("--format", help="The input's format, if it is not recognised.")]
+Encoding = Annotated[str | None, Option(help="The input's text encoding, if it is not UTF-8.")]
+ReadOptions = Annotated[
+    list[str] | None,
+    Option("--option", metavar="KEY=VALUE", help="A reading option, such as offsets=inclusive; repeatable."),
+]
+
+
+def sources(paths: Sequence[str], options: Sequence[str] | None, **named: Any) -> list["Source"]:
+    from globalpointer_ner.config import parse_override, parse_source
+
+    given = {key: value for key, value in named.items() if value is not None}
+    return [parse_source(path, given | dict(map(parse_override, options or ()))) for path in paths]

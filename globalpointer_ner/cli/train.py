@@ -1,0 +1,36 @@
+"""`gpner train`"""
+
+import logging
+from typing import Annotated
+
+from typer import Option
+
+from globalpointer_ner.cli import console, options
+
+
+def train(
+    config: options.ConfigFile,
+    overrides: options.Overrides = None,
+    resume: Annotated[bool, Option("--resume", help="Continue from the newest checkpoint, if there is one.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the run that output_dir holds.")] = False,
+    device: Annotated[str | None, Option(help="Short for --set training.device=...")] = None,
+    threads: options.Threads = None,
+) -> None:
+    """Train a model. The best one by dev F1 is saved in <output_dir>/model."""
+    from globalpointer_ner.config import load_config
+
+    shortcuts = [f"training.{key}={value}" for key, value in (("device", device), ("threads", threads)) if value]
+    settings = load_config(config, [*(overrides or ()), *shortcuts])
+
+    from globalpointer_ner.training import run
+    from globalpointer_ner.training.run_folder import RunFolder
+
+    if not run.is_main_process():
+        console.show_logs(logging.ERROR)
+    with console.training_progress() as on_step:
+        summary = run.train(settings, resume, overwrite, on_step)
+    if summary:
+        for split in (split for split in ("dev", "test") if split in summary):
+            f1, precision, recall = (console.percent(summary[split][name]) for name in ("f1", "precision", "recall"))
+            console.say(f"{split} F1 {f1} (precision {precision}, recall {recall})")
+        console.say(f"model: {RunFolder(settings.output_dir).model}")

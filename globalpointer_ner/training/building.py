@@ -1,0 +1,93 @@
+"""Make the model to train, its optimiser and its schedule."""
+
+from pathlib import Path
+
+import torch
+from torch import nn
+
+from globalpointer_ner.config import Config
+from globalpointer_ner.errors import ConfigError, logger
+from globalpointer_ner.nn.dropout import use_fast_dropout
+from globalpointer_ner.nn.encoder import dropout_rates, load_encoder
+from globalpointer_ner.nn.model import SpanModel
+from globalpointer_ner.training.objective import Objective
+from globalpointer_ner.training.preparation import Prepared
+
+RDROP_DROPOUT = 0.1
+
+
+def build_model(config: Config, prepared: Prepared, device: torch.device) -> SpanModel:
+    pretrained, dropout = prepared.pretrained, _dropout(config, prepared)
+    if prepared.earlier:
+        earlier = SpanModel.load(Path(pretrained.name), prepared.earlier, dropout)
+        torch.manual_seed(config.seed)
+        model = SpanModel(earlier.encoder, prepared.settings)
+        # Both heads keep their rows in label order, and new labels come last.
+        with torch.no_grad():
+            for new, old in zip(model.head.parameters(), earlier.head.parameters(), strict=True):
+                new[: len(old)] = old
+    else:
+        encoder = load_encoder(pretrained.name, pretrained.config, config.model.layers, dropout)
+        torch.manual_seed(config.seed)
+        model = SpanModel(encoder, prepared.settings)
+    if device.type == "cpu":
+        use_fast_dropout(model.encoder)
+    if config.training.gradient_checkpointing:
+        if not model.encoder.supports_gradient_checkpointing:
+            raise ConfigError("this encoder does not support it", "training.gradient_checkpointing", "Turn it off.")
+        model.encoder.gradient_checkpointing_enable({"use_reentrant": False})
+    return model.train()
+
+
+def default_learning_rate(model: SpanModel) -> float:
+    """Larger encoders need smaller steps: about 6e-4 for tiny BERT, 1.5e-4 for MiniLM-L6 and 4e-5 for BERT-base."""
+    size = sum(layer.weight.numel() for layer in model.encoder.modules() if isinstance(layer, nn.Linear))
+    return float(f"{min(1e-3, 0.4 / size**0.5):.1e}")
+
+
+def build_optimiser(objective: Objective, config: Config, learning_rate: float) -> torch.optim.AdamW:
+    """Each group holds its `peak` rate. Only the matrices of linear layers decay."""
+    rates = dict.fromkeys(objective.parameters(), ("encoder", learning_rate))
+    rates |= dict.fromkeys(objective.model.head.parameters(), ("head", config.training.head_learning_rate))
+    if objective.adversary and config.adversary:
+        rates |= dict.fromkeys(objective.adversary.parameters(), ("adversary", config.adversary.learning_rate))
+    matrices = {layer.weight for layer in objective.modules() if isinstance(layer, nn.Linear)}
+    groups: dict[tuple[str, float, float], list[nn.Parameter]] = {}
+    for parameter, (name, rate) in rates.items():
+        if parameter.requires_grad:
+            groups.setdefault((name, rate, config.training.weight_decay * (parameter in matrices)), []).append(
+                parameter
+            )
+    return torch.optim.AdamW(
+        [
+            {"params": parameters, "name": name, "peak": rate, "lr": rate, "weight_decay": decay}
+            for (name, rate, decay), parameters in groups.items()
+        ],
+        fused=True,
+    )
+
+
+def schedule(step: int, total_steps: int, warmup: float) -> float:
+    """The share of the peak rate at `step`, from 0: a linear rise, then a linear fall."""
+    rise = max(1, round(warmup * total_steps))
+    return (step + 1) / rise if step < rise else (total_steps - step) / (total_steps - rise + 1)
+
+
+def half_precision(precision: str, device: torch.device) -> torch.dtype | None:
+    """`auto` is fp32 off CUDA: most CPUs only emulate bf16, and slowly."""
+    if precision == "auto" and device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    return {"bf16": torch.bfloat16, "fp16": torch.float16}.get(precision)
+
+
+def _dropout(config: Config, prepared: Prepared) -> float | None:
+    """R-Drop without dropout would compare a pass with its exact copy."""
+    rates = dropout_rates(prepared.pretrained.config)
+    if not config.rdrop or not config.rdrop.weight:
+        return config.model.dropout
+    if config.model.dropout == 0 or not rates:
+        raise ConfigError("needs dropout, and this run has none", "rdrop", "Raise `model.dropout`, or remove `rdrop`.")
+    if config.model.dropout is None and not any(rates.values()):
+        logger.warning("This encoder has no dropout, which R-Drop needs; using `model.dropout: %s`.", RDROP_DROPOUT)
+        return RDROP_DROPOUT
+    return config.model.dropout

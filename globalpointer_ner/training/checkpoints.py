@@ -1,0 +1,51 @@
+"""Save and find checkpoints: `checkpoints/step-N/`, with `state.pt` and a manifest that vouches for it."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from globalpointer_ner import atomic
+from globalpointer_ner.errors import first_line, logger
+from globalpointer_ner.model_folder import check_version
+
+FORMAT_VERSION = 1
+MANIFEST, STATE = "checkpoint.json", "state.pt"
+
+
+def save_checkpoint(folder: Path, step: int, state: dict[str, Any], keep: int) -> None:
+    """Older ones are pruned only once this one is whole."""
+    with atomic.write_folder(folder / f"step-{step:08}") as draft:
+        with (draft / STATE).open("wb") as stream:
+            torch.save(state, stream)
+        manifest = {"format_version": FORMAT_VERSION, "step": step, "sha256": _digest(draft / STATE)}
+        (draft / MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
+    # One from a later step was found damaged on resume, and must not push whole ones out.
+    whole = [path for path in _newest_first(folder) if path.name <= f"step-{step:08}"]
+    for path in set(_newest_first(folder)) - set(whole[:keep]):
+        atomic.remove(path)
+
+
+def load_checkpoint(folder: Path) -> dict[str, Any] | None:
+    """The state in the newest whole checkpoint, if there is one. It holds only tensors and plain values."""
+    for path in _newest_first(folder):
+        try:
+            manifest = json.loads((path / MANIFEST).read_bytes())
+            check_version(manifest["format_version"], FORMAT_VERSION, str(path))
+            if _digest(path / STATE) != manifest["sha256"]:
+                raise ValueError("its checksum does not match")
+            return dict(torch.load(path / STATE, map_location="cpu", weights_only=True))
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            logger.warning("%s is damaged (%s); falling back on the one before.", path, first_line(error))
+    return None
+
+
+def _newest_first(folder: Path) -> list[Path]:
+    return sorted(folder.glob("step-*"), reverse=True)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

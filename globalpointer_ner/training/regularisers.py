@@ -1,0 +1,88 @@
+"""What the regularisers keep between steps: their weights, and the adversary's extra training."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from globalpointer_ner.config import Config
+from globalpointer_ner.nn.adversary import LanguageAdversary
+from globalpointer_ner.training.multiplier import Multiplier
+from globalpointer_ner.training.objective import Weights
+
+# The adversary rehearses on the token states of this many recent steps, so many tokens at a time.
+RECENT_STEPS, REHEARSAL_TOKENS = 8, 512
+
+
+class Regularisers:
+    def __init__(self, config: Config, total_steps: int, adversary: LanguageAdversary | None) -> None:
+        self.config, self.total_steps, self.adversary = config, total_steps, adversary
+        self.multipliers: dict[str, Multiplier] = {}
+        if (rdrop := config.rdrop) and rdrop.weight:
+            learned = Multiplier(rdrop.rate, rdrop.max_weight)
+            self.multipliers["rdrop"] = learned if rdrop.weight == "learned" else Multiplier.fixed(rdrop.weight)
+        self.recent: deque[tuple[Tensor, Tensor]] = deque(maxlen=RECENT_STEPS)
+        self.rehearsal = None
+        if (own := config.adversary) and adversary:
+            learned = Multiplier(own.rate, own.max_weight, own.damping)
+            self.multipliers["adversary"] = learned if own.weight == "learned" else Multiplier.fixed(own.weight)
+            self.rehearsal = torch.optim.Adam(adversary.parameters(), lr=own.learning_rate)
+
+    def weights(self, step: int) -> Weights:
+        """For step `step`, from 0. Weights ramp in, since there is nothing worth being consistent with at first."""
+        config, progress = self.config, (step + 1) / self.total_steps
+        weights: dict[str, float] = {name: multiplier.weight for name, multiplier in self.multipliers.items()}
+        if config.rdrop and "rdrop" in weights:
+            weights["rdrop"] *= _ramp(progress, config.rdrop.ramp)
+        if config.vat and config.vat.weight:
+            weights["vat"] = config.vat.weight * _ramp(progress, config.vat.ramp)
+        for name, late in (("translation", config.translation_consistency), ("self_training", config.self_training)):
+            if late and late.weight and progress > late.start:
+                weights[name] = late.weight
+        return Weights(**weights)
+
+    def update(self, terms: dict[str, float], languages: int) -> dict[str, float]:
+        """Move the multipliers, given the step's terms over all processes. Returns the targets, for the log."""
+        if self.config.rdrop and "rdrop" in self.multipliers:
+            # A divergence's size depends on the data, but its ratio to the task loss does much less.
+            divergence, allowed = terms["rdrop_divergence"], self.config.rdrop.target * terms["loss"]
+            self.multipliers["rdrop"].update((divergence - allowed) / max(divergence + allowed, 1e-30))
+        if not self.config.adversary or languages < 2:
+            return {}
+        target = self.config.adversary.target * math.log(languages)
+        self.multipliers["adversary"].update(target - terms["adversary_loss"])
+        return {"adversary_target": target}
+
+    def rehearse(self, seen: Sequence[tuple[Tensor, Tensor]]) -> None:
+        """Train the adversary alone. One that lags behind the encoder is fooled while the language stays plain."""
+        assert self.adversary and self.rehearsal and self.config.adversary
+        device = next(self.adversary.parameters()).device
+        self.recent.append((torch.cat([pair[0] for pair in seen]).cpu(), torch.cat([pair[1] for pair in seen]).cpu()))
+        states, languages = (torch.cat(column) for column in zip(*self.recent, strict=True))
+        evenly = 1 / languages.bincount()[languages]
+        for _ in range(self.config.adversary.extra_steps):
+            chosen = torch.multinomial(evenly, REHEARSAL_TOKENS, replacement=True)
+            self.adversary(states[chosen].to(device), languages[chosen].to(device)).mean().backward()
+            self.rehearsal.step()
+            self.rehearsal.zero_grad()
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "multipliers": {name: asdict(multiplier) for name, multiplier in self.multipliers.items()},
+            "recent": list(self.recent),
+            "rehearsal": self.rehearsal.state_dict() if self.rehearsal else None,
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.multipliers = {name: Multiplier(**fields) for name, fields in state["multipliers"].items()}
+        self.recent.extend(state["recent"])
+        if self.rehearsal:
+            self.rehearsal.load_state_dict(state["rehearsal"])
+
+
+def _ramp(progress: float, share: float) -> float:
+    return min(1.0, progress / share) if share else 1.0

@@ -1,0 +1,96 @@
+"""Train arms by seeds, and compare them. Finished runs are read back, so a sweep can stop and go on at any time."""
+
+import itertools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from globalpointer_ner.config import Config, load_config, parse_override, read_yaml
+from globalpointer_ner.errors import ConfigError, UsageError
+from globalpointer_ner.evaluation.comparison import compare_arms
+from globalpointer_ner.training.run_folder import RunFolder
+
+FORMAT_VERSION = 1
+Arms = dict[str, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Trial:
+    arm: str
+    config: Config
+
+
+def read_arms(path: Path | None, vary: Sequence[str]) -> Arms:
+    """Named arms from a file, each a mapping of dotted keys to values, crossed with every `KEY=A,B,...`."""
+    named = {str(name): changes or {} for name, changes in read_yaml(path).items()} if path else {"": {}}
+    if not named or not all(isinstance(changes, dict) for changes in named.values()):
+        raise ConfigError("should map each arm's name to its settings", str(path), "As in: rdrop: {rdrop.weight: 0.3}")
+    axes = [list(named.items())]
+    for option in vary:
+        key, _, text = option.partition("=")
+        if not text.strip():
+            raise UsageError("expected KEY=A,B,...", f"--vary {option}", "For example: rdrop.weight=0,0.1,0.3")
+        key, values = parse_override(f"{key}=[{text}]")
+        axes.append([(f"{key}={value}", {key: value}) for value in values])
+    arms: Arms = {}
+    for combination in itertools.product(*axes):
+        name = " ".join(filter(None, (name for name, _ in combination))) or "base"
+        if _slug(name) in map(_slug, arms):
+            raise UsageError(f"two arms are both `{_slug(name)}`", hint="Give each value or name once.")
+        arms[name] = {key: value for _, changes in combination for key, value in changes.items()}
+    return arms
+
+
+def plan_trials(config_path: Path, overrides: Sequence[str], arms: Arms, seeds: int) -> tuple[Path, list[Trial]]:
+    """The sweep's folder and its runs, seed by seed, every config checked before the first is trained."""
+    common = dict(map(parse_override, overrides))
+    base = load_config(config_path, common)
+    folder = Path(base.output_dir).expanduser() / "sweep"
+    trials = []
+    for seed, (name, changes) in itertools.product(range(base.seed, base.seed + seeds), arms.items()):
+        own = {"seed": seed, "output_dir": str(folder / _slug(name) / f"seed-{seed}")}
+        trials.append(Trial(name, load_config(config_path, {**common, **changes, **own})))
+    return folder, trials
+
+
+def summarise(arms: Arms, trials: Sequence[Trial]) -> dict[str, Any]:
+    """The content of `sweep.json`, from trials that have finished."""
+    runs: dict[str, list[dict[str, float]]] = {name: [] for name in arms}
+    for trial in trials:
+        runs[trial.arm].append(dict(_measures(RunFolder(trial.config.output_dir))))
+    compared = compare_arms(runs)
+    return {
+        "format_version": FORMAT_VERSION,
+        "seeds": sorted({trial.config.seed for trial in trials}),
+        "best": max(arms, key=lambda name: compared[name]["dev_f1"]["mean"]),
+        "arms": [{"name": name, "settings": arms[name], "measures": compared[name]} for name in arms],
+    }
+
+
+def _measures(folder: RunFolder) -> Iterator[tuple[str, float]]:
+    summary = folder.read(folder.summary)
+    yield from ((name, summary[name]) for name in ("train_seconds", "steps", "threshold"))
+    for split in ("dev", "test"):
+        yield from (
+            (f"{split}_{name}", summary[split][name]) for name in ("f1", "precision", "recall") if split in summary
+        )
+    test: Mapping[str, Any] = summary.get("test", {})
+    if "inner" in test:
+        yield "test_inner_recall", test["inner"]["recall"]
+    if len(test.get("languages", ())) > 1:
+        yield from ((f"test_f1_{language}", scores["f1"]) for language, scores in test["languages"].items())
+    if agreement := summary.get("agreement"):
+        for language, values in agreement["languages"].items():
+            yield from ((f"{name}_{language}", values[name]) for name in ("agreement", "agreement_with_entities"))
+        if agreement["probe_accuracy"] is not None:
+            yield "probe_accuracy", agreement["probe_accuracy"]
+    late = [event for event in folder.events() if event["step"] > summary["steps"] / 2 and "adversary_target" in event]
+    if late:
+        ratios = [event["adversary_loss"] / event["adversary_target"] for event in late]
+        yield "adversary_loss_over_target", sum(ratios) / len(ratios)
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^\w.=+-]+", "_", name).strip("._") or "arm"
