@@ -41,8 +41,8 @@ class ModelError(GpnerError):
     """An encoder, model folder or checkpoint that cannot be loaded."""
 
 
-class TrainingError(GpnerError):
-    """A run that failed although its input was accepted."""
+class RunError(GpnerError):
+    """Work that failed although its input was accepted."""
 
     exit_status = 1
 

@@ -14,6 +14,7 @@ FORMAT_VERSION = 1
 SETTINGS_FILE = "gpner.json"
 HEAD_FILE = "head.safetensors"
 TOKENIZER_FILE = "tokenizer.json"
+ONNX_FILE = "model.onnx"
 
 SplitRule = Literal["ideographs", "digits", "case", "letters"]
 
@@ -46,10 +47,12 @@ class ModelSettings(_Stored):
     """The content of `gpner.json`.
 
     Attributes:
+        capitals: Whether each token also gets a learned vector for its capital letters.
         max_length: Tokens a window, special tokens included.
         max_span: Tokens in the longest span that is scored; None for any that fits a window.
         threshold: The raw score that a span must pass.
-        training: Facts about the run, for people; prediction does not read them.
+        relabel: How the config renamed (or, with None, left out) labels, so that gold can be read the same way.
+        training: Facts about the run, for people and the model card.
     """
 
     format_version: int = FORMAT_VERSION
@@ -57,6 +60,7 @@ class ModelSettings(_Stored):
     head: Literal["globalpointer", "efficient"] = "globalpointer"
     head_size: int = Field(default=64, gt=0, multiple_of=2)
     rope: bool = True
+    capitals: bool = False
     max_length: int = Field(default=256, ge=8)
     max_span: int | None = Field(default=None, gt=0)
     whole_words: bool = True
@@ -64,6 +68,7 @@ class ModelSettings(_Stored):
     threshold: float = 0.0
     calibration: Calibration = Calibration()
     splitting: Splitting = Splitting()
+    relabel: dict[str, str | None] = {}
     training: dict[str, Any] = {}
 
     def save(self, folder: Path) -> None:

@@ -108,6 +108,7 @@ class Model(Section):
     head: Literal["globalpointer", "efficient"] = "globalpointer"
     head_size: Annotated[int, Field(gt=0, multiple_of=2)] = 64
     rope: bool = True
+    capitals: bool | Auto = "auto"
     max_length: Annotated[int, Field(ge=8)] | Auto = "auto"
     max_span: Count | Auto | None = "auto"
     decoding: Decoding | Auto = "auto"
@@ -126,7 +127,7 @@ class Training(Section):
     clip: Positive = 1.0
     batch_tokens: Count = 512
     unlabeled_tokens: Count | None = None
-    join: Share = 0.25
+    join: Share = 0.5
     accumulation: Count = 1
     gradient_checkpointing: bool = False
     freeze_embeddings: bool = False
@@ -170,13 +171,14 @@ class Adversary(Section):
 
 class TranslationConsistency(Section):
     weight: Weight = 0.3
-    statistic: Literal["presence", "counts"] = "counts"
+    statistic: Literal["presence", "counts", "tokens"] = "counts"
     start: Share = 0.25
 
 
 class SelfTraining(Section):
     weight: Weight = 0.5
     start: Share = 0.5
+    masking: Share = 0.15
 
 
 class Config(Section):

@@ -22,6 +22,7 @@ class Example:
     ids: NDArray[np.int32]
     can_start: NDArray[np.bool_]
     can_end: NDArray[np.bool_]
+    capitals: NDArray[np.int8]
     gold: NDArray[np.int32]
     language: str | None = None
 
@@ -45,7 +46,8 @@ def window_example(
     if len(gold):
         held = (gold[:, 1] >= window.start) & (gold[:, 2] < window.stop)
         gold = gold[held] - np.array([0, window.start, window.start], dtype=np.int32)
-    return Example(tokens.ids[part].copy(), tokens.can_start[part].copy(), tokens.can_end[part].copy(), gold, language)
+    ids, can_start, can_end = tokens.ids[part].copy(), tokens.can_start[part].copy(), tokens.can_end[part].copy()
+    return Example(ids, can_start, can_end, tokens.capitals[part].copy(), gold, language)
 
 
 def encode_document(
@@ -68,6 +70,7 @@ def join_examples(examples: Sequence[Example]) -> Example:
         np.concatenate([example.ids for example in examples]),
         np.concatenate([example.can_start for example in examples]),
         np.concatenate([example.can_end for example in examples]),
+        np.concatenate([example.capitals for example in examples]),
         np.concatenate(gold).astype(np.int32),
         examples[0].language,
     )

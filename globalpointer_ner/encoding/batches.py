@@ -15,13 +15,14 @@ class Batch:
     """Windows with their special tokens and padding.
 
     Attributes:
-        ids, attention: `[batch, token]`.
+        ids, capitals, attention: `[batch, token]`.
         content: True at the text's own tokens, `[batch, token]`.
         candidates: True where a span is allowed, `[batch, 1, start, width]`; width 0 is a span of one token.
         gold: A row of window, label, start and width for each entity.
     """
 
     ids: NDArray[np.int64]
+    capitals: NDArray[np.int64]
     attention: NDArray[np.bool_]
     content: NDArray[np.bool_]
     candidates: NDArray[np.bool_]
@@ -42,7 +43,7 @@ def collate(examples: Sequence[Example], tokenizer: Tokenizer, max_span: int | N
     offset, longest = len(tokenizer.prefix), max(map(len, examples))
     length, width = longest + tokenizer.special_count, min(max_span or longest, longest)
     # Padding is masked and comes last, so its id changes nothing.
-    ids = np.zeros((len(examples), length), dtype=np.int64)
+    ids, capitals = np.zeros((2, len(examples), length), dtype=np.int64)
     attention, content, can_start = np.zeros((3, len(examples), length), dtype=bool)
     can_end = np.zeros((len(examples), length + width - 1), dtype=bool)
     gold = []
@@ -50,7 +51,11 @@ def collate(examples: Sequence[Example], tokenizer: Tokenizer, max_span: int | N
         own, whole = slice(offset, offset + len(example)), slice(len(example) + tokenizer.special_count)
         ids[row, whole] = [*tokenizer.prefix, *example.ids.tolist(), *tokenizer.suffix]
         attention[row, whole] = content[row, own] = True
-        can_start[row, own], can_end[row, own] = example.can_start, example.can_end
+        can_start[row, own], can_end[row, own], capitals[row, own] = (
+            example.can_start,
+            example.can_end,
+            example.capitals,
+        )
         gold += [(row, label, first + offset, last - first) for label, first, last in example.gold.tolist()]
     candidates = can_start[:, :, None] & np.lib.stride_tricks.sliding_window_view(can_end, width, axis=1)
-    return Batch(ids, attention, content, candidates[:, None], np.array(gold, dtype=np.int64).reshape(-1, 4))
+    return Batch(ids, capitals, attention, content, candidates[:, None], np.array(gold, dtype=np.int64).reshape(-1, 4))

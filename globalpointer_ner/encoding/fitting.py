@@ -55,6 +55,7 @@ def fit_settings(
         head=wanted.head,
         head_size=wanted.head_size,
         rope=wanted.rope,
+        capitals=splitting.lowercase or _folds_case(backend) if wanted.capitals == "auto" else wanted.capitals,
         max_length=max_length,
         max_span=max_span and min(max_span, max_length - tokenizer.special_count),
         whole_words=whole_words,
@@ -62,6 +63,10 @@ def fit_settings(
         threshold=0.0 if wanted.threshold == "auto" else wanted.threshold,
         splitting=splitting,
     )
+
+
+def _folds_case(backend: tokenizers.Tokenizer) -> bool:
+    return bool(backend.encode("A B K Q").ids == backend.encode("a b k q").ids)
 
 
 def _needs_lowercase(backend: tokenizers.Tokenizer) -> bool:
@@ -86,7 +91,7 @@ def _misses(documents: Sequence[Document], tokenizer: Tokenizer) -> list[tuple[D
             edges = {edge for span in document.spans if not align(tokens, span) for edge in (span.start, span.end)}
             if edges:
                 barred = inside_word(document.text) & tokenizer.whole_words
-                edges -= {*tokens.starts.tolist(), *tokens.ends.tolist()}
+                edges -= {*tokens.starts[tokens.can_start].tolist(), *tokens.ends[tokens.can_end].tolist()}
                 misses += [(document, edge) for edge in sorted(edges) if not barred[edge]]
     return misses
 

@@ -17,6 +17,7 @@ from globalpointer_ner.model_folder import TOKENIZER_FILE, Splitting, damaged
 
 _BLANK = regex.compile(r"[\s\p{Cc}\u200b\ufeff]")
 _SURROGATE = regex.compile(r"[\ud800-\udfff]")
+_CAPITALS = regex.compile(r"[\p{Lu}\p{Lt}]+")
 _MARKS = regex.compile(r"\p{M}+")
 # The tokenizers library needs some hundred bytes a character, so a long text goes to it in parts.
 _PART_CHARACTERS = 20_000
@@ -30,6 +31,7 @@ class Tokens:
         starts, ends: Character offsets into the untouched text.
         can_start, can_end: Where a span may begin and finish. Of several tokens that share one character, only the
             first can begin and only the last can finish, so a character span has one token span at most.
+        capitals: 0 for a token without capital letters, 1 for one with some, and 2 for several letters, all capitals.
     """
 
     ids: NDArray[np.int32]
@@ -37,6 +39,7 @@ class Tokens:
     ends: NDArray[np.int32]
     can_start: NDArray[np.bool_]
     can_end: NDArray[np.bool_]
+    capitals: NDArray[np.int8]
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -81,7 +84,8 @@ class Tokenizer:
 
     def _encode(self, text: str) -> Tokens:
         plain = _SURROGATE.sub("\ufffd", _BLANK.sub(" ", text))
-        parts, start = [], 0
+        parts: list[NDArray[np.int32]] = []
+        start = 0
         while start < len(plain) or not parts:
             stop = start + _PART_CHARACTERS
             if stop < len(plain) and (space := plain.rfind(" ", start + 1, stop)) > 0:
@@ -100,7 +104,7 @@ class Tokenizer:
             inside = inside_word(text)
             can_start &= ~inside[starts]
             can_end &= ~inside[ends]
-        return Tokens(ids, starts, ends, can_start, can_end)
+        return Tokens(ids, starts, ends, can_start, can_end, _capitals(text, starts, ends))
 
     def _encode_part(self, text: str) -> NDArray[np.int32]:
         """Rows of id, start and end."""
@@ -126,3 +130,12 @@ class Tokenizer:
         inserted = np.array([0, *cuts]) + np.arange(len(cuts) + 1)
         table[:, 1:] -= np.searchsorted(inserted, table[:, 1:]).astype(np.int32)
         return table
+
+
+def _capitals(text: str, starts: NDArray[np.int32], ends: NDArray[np.int32]) -> NDArray[np.int8]:
+    before = np.zeros(len(text) + 1, dtype=np.int32)
+    for match in _CAPITALS.finditer(text):
+        before[match.start() + 1 : match.end() + 1] = 1
+    before = before.cumsum(dtype=np.int32)
+    counts = before[ends] - before[starts]
+    return (counts > 0).astype(np.int8) + ((counts > 1) & (counts == ends - starts))

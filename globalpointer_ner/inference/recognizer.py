@@ -15,7 +15,8 @@ from globalpointer_ner.encoding.tokenizer import Tokenizer, Tokens
 from globalpointer_ner.encoding.windows import Window, cut_windows, owner
 from globalpointer_ner.errors import UsageError
 from globalpointer_ner.inference.decoding import Candidate, decode
-from globalpointer_ner.model_folder import ModelSettings, find_model, read_settings
+from globalpointer_ner.inference.onnx_backend import OnnxBackend
+from globalpointer_ner.model_folder import ONNX_FILE, ModelSettings, find_model, read_settings
 
 # Enough text at a time to fill batches with windows of like length, and little enough that memory stays flat.
 CHUNK_CHARACTERS = 200_000
@@ -40,10 +41,12 @@ class Recognizer:
 
     @classmethod
     def load(cls, model: str | Path, *, device: str = "auto", threads: int | None = None) -> Self:
-        """Load a model folder, a run's folder or a Hugging Face hub name."""
+        """Load a model folder, an export, a run's folder or a Hugging Face hub name."""
         folder = find_model(model)
         settings = read_settings(folder)
         tokenizer = Tokenizer.load(folder, settings.splitting, settings.whole_words)
+        if (folder / ONNX_FILE).exists() or "export" in settings.training:
+            return cls(settings, tokenizer, OnnxBackend(folder, settings, device, threads))
 
         from globalpointer_ner.inference.torch_backend import TorchBackend
 
@@ -63,17 +66,23 @@ class Recognizer:
 
     def stream(self, texts: Iterable[str], *, threshold: float | None = None) -> Iterator[list[Entity]]:
         """Like `predict`, holding only some of the texts at a time."""
-        scale, shift = self.settings.calibration.scale, self.settings.calibration.shift
-        if threshold is not None and not 0 < threshold < 1:
+        return map(self.calibrated, self.raw_stream(texts, self.raw_threshold(threshold)))
+
+    def raw_threshold(self, threshold: float | None) -> float:
+        """The head's own score at which an entity has this probability."""
+        if threshold is None:
+            return self.settings.threshold
+        if not 0 < threshold < 1:
             raise UsageError(f"the threshold is {threshold}", hint="It is a probability: above 0 and below 1.")
-        floor = self.settings.threshold
-        if threshold is not None:
-            floor = (math.log(threshold / (1 - threshold)) - shift) / scale
-        for entities in self.raw_stream(texts, floor):
-            yield [
-                Entity(*entity.key, entity.text, (1 + math.tanh((scale * entity.score + shift) / 2)) / 2)
-                for entity in entities
-            ]
+        calibration = self.settings.calibration
+        return (math.log(threshold / (1 - threshold)) - calibration.shift) / calibration.scale
+
+    def calibrated(self, entities: Iterable[Entity]) -> list[Entity]:
+        """Entities from `raw_stream`, with probabilities for scores."""
+        scale, shift = self.settings.calibration.scale, self.settings.calibration.shift
+        return [
+            Entity(*each.key, each.text, (1 + math.tanh((scale * each.score + shift) / 2)) / 2) for each in entities
+        ]
 
     def raw_stream(self, texts: Iterable[str], floor: float) -> Iterator[list[Entity]]:
         """Entities whose `score` is the head's own, uncalibrated, and above `floor`."""
@@ -84,7 +93,7 @@ class Recognizer:
             for places, batch in self._batches(encoded, windows):
                 scores = self.backend.scores(batch)
                 hits = np.nonzero((scores > floor) & batch.candidates)
-                columns = (values.tolist() for values in (*hits, scores[hits]))
+                columns = [*(axis.tolist() for axis in hits), scores[hits].tolist()]
                 for row, label, start, width, score in zip(*columns, strict=True):
                     text, window = places[row]
                     first = windows[text][window].start + start - len(self.tokenizer.prefix)

@@ -1,10 +1,13 @@
 """Load a Hugging Face encoder whole, shortened if asked, or say what is missing."""
 
 import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 from transformers import AutoModel
+from transformers.utils import logging
 
 from globalpointer_ner.errors import ConfigError, ModelError, first_line
 
@@ -22,9 +25,10 @@ def load_encoder(name: str, config: Any, layers: int | None = None, dropout: flo
         for setting in dropout_rates(config):
             setattr(config, setting, dropout)
     try:
-        encoder, report = AutoModel.from_pretrained(
-            name, config=config, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
-        )
+        with no_progress_bars():
+            encoder, report = AutoModel.from_pretrained(
+                name, config=config, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+            )
     except Exception as error:  # Network, hub and safetensors errors share no base class.
         raise ModelError(
             f"cannot load the encoder's weights: {first_line(error)}", name, "Download or copy the folder again."
@@ -38,6 +42,16 @@ def load_encoder(name: str, config: Any, layers: int | None = None, dropout: flo
     if getattr(encoder, "pooler", None) is not None:
         encoder.pooler = None  # Never used, and a parameter without a gradient breaks DDP.
     return encoder
+
+
+@contextmanager
+def no_progress_bars() -> Iterator[None]:
+    """transformers draws one for each load and save, however quick. Those of downloads stay."""
+    before = logging.set_tqdm_hook(lambda make, arguments, options: make(*arguments, **{**options, "disable": True}))
+    try:
+        yield
+    finally:
+        logging.set_tqdm_hook(before)
 
 
 def dropout_rates(config: Any) -> dict[str, float]:

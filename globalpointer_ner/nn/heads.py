@@ -20,9 +20,13 @@ class GlobalPointer(nn.Module):
 
     def forward(self, states: Tensor, width: int) -> Tensor:
         """`[batch, token, hidden]` to `[batch, label, start, width]`."""
-        vectors = self.pointers(states).unflatten(-1, (self.label_count, 2, self.head_size)).permute(3, 0, 2, 1, 4)
-        queries, keys = (rotate(vectors) if self.rope else vectors).unbind()
+        queries, keys = _queries_and_keys(self.pointers(states), self.label_count, self.head_size, self.rope)
         return band_products(queries, keys, width) / self.head_size**0.5
+
+    def dense(self, states: Tensor) -> Tensor:
+        """The same scores as `[batch, label, start, end]`."""
+        queries, keys = _queries_and_keys(self.pointers(states), self.label_count, self.head_size, self.rope)
+        return queries @ keys.transpose(2, 3) / self.head_size**0.5
 
 
 class EfficientGlobalPointer(nn.Module):
@@ -36,12 +40,19 @@ class EfficientGlobalPointer(nn.Module):
 
     def forward(self, states: Tensor, width: int) -> Tensor:
         """`[batch, token, hidden]` to `[batch, label, start, width]`."""
-        shared = self.shared(states)
-        vectors = shared.unflatten(-1, (1, 2, self.head_size)).permute(3, 0, 2, 1, 4)
-        queries, keys = (rotate(vectors) if self.rope else vectors).unbind()
-        starts, ends = (self.pointers(shared) / 2).unflatten(-1, (self.label_count, 2)).permute(3, 0, 2, 1).unbind()
+        queries, keys, starts, ends = self._terms(states)
         end_band = pad(ends, (0, width - 1)).unfold(-1, width, 1)
         return band_products(queries, keys, width) / self.head_size**0.5 + starts[..., None] + end_band
+
+    def dense(self, states: Tensor) -> Tensor:
+        """The same scores as `[batch, label, start, end]`."""
+        queries, keys, starts, ends = self._terms(states)
+        return queries @ keys.transpose(2, 3) / self.head_size**0.5 + starts[:, :, :, None] + ends[:, :, None, :]
+
+    def _terms(self, states: Tensor) -> tuple[Tensor, ...]:
+        shared = self.shared(states)
+        edges = (self.pointers(shared) / 2).reshape(*states.shape[:2], self.label_count, 2).permute(3, 0, 2, 1)
+        return *_queries_and_keys(shared, 1, self.head_size, self.rope), *edges.unbind()
 
 
 def band_products(queries: Tensor, keys: Tensor, width: int) -> Tensor:
@@ -59,6 +70,12 @@ def band_products(queries: Tensor, keys: Tensor, width: int) -> Tensor:
     keys = pad(keys, (0, 0, 0, (blocks + 1) * width - length)).unflatten(2, (blocks + 1, width))
     products = cat([queries @ keys[:, :, :-1].mT, queries @ keys[:, :, 1:].mT], dim=-1)
     return _diagonals(products, width).flatten(2, 3)[:, :, :length]
+
+
+def _queries_and_keys(vectors: Tensor, count: int, size: int, rope: bool) -> tuple[Tensor, ...]:
+    """`[batch, token, count * 2 * size]` to two of `[batch, count, token, size]`."""
+    vectors = vectors.reshape(*vectors.shape[:2], count, 2, size).permute(3, 0, 2, 1, 4)
+    return (rotate(vectors) if rope else vectors).unbind()
 
 
 def _diagonals(matrix: Tensor, width: int) -> Tensor:

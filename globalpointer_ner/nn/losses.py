@@ -46,3 +46,15 @@ def count_logits(scores: Tensor, candidates: Tensor, most: int) -> Tensor:
     """
     by_start = torch.where(candidates, scores, _EXCLUDED).logsumexp(dim=3)
     return pad(by_start, (0, most), value=_EXCLUDED).topk(most).values
+
+
+def token_presence(scores: Tensor, candidates: Tensor) -> Tensor:
+    """The logit of "this token is in an entity of this label", `[batch, label, token]`.
+
+    It is the log-sum-exp of the scores of the spans that cover the token.
+    """
+    length, width = scores.shape[2:]
+    # Entry (i, w) becomes that of all spans from token i that reach token i + w, and then moves to row i + w.
+    reaching = torch.where(candidates, scores, _EXCLUDED).flip(3).logcumsumexp(3).flip(3)
+    starts = torch.arange(length, device=scores.device)[:, None] - torch.arange(width, device=scores.device)
+    return reaching.gather(2, starts.clamp_min(0).expand_as(scores)).masked_fill(starts < 0, _EXCLUDED).logsumexp(3)

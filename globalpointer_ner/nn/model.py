@@ -11,7 +11,7 @@ from transformers import AutoConfig
 
 from globalpointer_ner.errors import first_line
 from globalpointer_ner.model_folder import HEAD_FILE, ModelSettings, damaged
-from globalpointer_ner.nn.encoder import load_encoder
+from globalpointer_ner.nn.encoder import load_encoder, no_progress_bars
 from globalpointer_ner.nn.heads import EfficientGlobalPointer, GlobalPointer
 
 
@@ -21,10 +21,22 @@ class SpanModel(nn.Module):
         self.encoder = encoder
         head = EfficientGlobalPointer if settings.head == "efficient" else GlobalPointer
         self.head = head(encoder.config.hidden_size, len(settings.labels), settings.head_size, settings.rope)
+        # An uncased encoder cannot see capitals, the plainest sign of a name. From zero, these at first change nothing.
+        size = encoder.get_input_embeddings().embedding_dim
+        self.capitals = nn.Parameter(torch.zeros(3, size)) if settings.capitals else None
 
-    def forward(self, ids: Tensor, attention: Tensor, width: int) -> Tensor:
+    def forward(self, ids: Tensor, capitals: Tensor, attention: Tensor, width: int) -> Tensor:
         """`[batch, token]` to span scores, `[batch, label, start, width]`."""
-        return self.score(self.states(self.encoder.get_input_embeddings()(ids), attention), width)
+        return self.score(self.states(self.embed(ids, capitals), attention), width)
+
+    def embed(self, ids: Tensor, capitals: Tensor, table: nn.Module | None = None) -> Tensor:
+        """Word embeddings, `[batch, token, size]`. `table` stands in for the encoder's own."""
+        words = (table or self.encoder.get_input_embeddings())(ids)
+        return words if self.capitals is None else words + nn.functional.embedding(capitals, self.capitals)
+
+    def added_parameters(self) -> dict[str, nn.Parameter]:
+        """Those that are not the encoder's."""
+        return {name: value for name, value in self.named_parameters() if not name.startswith("encoder.")}
 
     def states(self, embeddings: Tensor, attention: Tensor) -> Tensor:
         """Word embeddings, `[batch, token, size]`, to the last layer's states, `[batch, token, hidden]`."""
@@ -36,8 +48,9 @@ class SpanModel(nn.Module):
             return self.head(states.float(), width)
 
     def save(self, folder: Path) -> None:
-        self.encoder.save_pretrained(folder)
-        save_file(self.head.state_dict(), folder / HEAD_FILE)
+        with no_progress_bars():
+            self.encoder.save_pretrained(folder)
+        save_file({name: value.detach() for name, value in self.added_parameters().items()}, folder / HEAD_FILE)
 
     @classmethod
     def load(cls, folder: Path, settings: ModelSettings, dropout: float | None = None) -> Self:
@@ -50,9 +63,11 @@ class SpanModel(nn.Module):
             raise damaged(folder / "config.json", first_line(error)) from None
         model = cls(load_encoder(str(folder), config, dropout=dropout), settings)
         try:
-            model.head.load_state_dict(load_file(folder / HEAD_FILE))
+            stored = load_file(folder / HEAD_FILE)
         except (OSError, SafetensorError) as error:
             raise damaged(folder / HEAD_FILE, first_line(error)) from None
-        except RuntimeError:
-            raise damaged(folder / HEAD_FILE, "it does not fit the labels and head in gpner.json") from None
+        wanted = {name: value.shape for name, value in model.added_parameters().items()}
+        if {name: value.shape for name, value in stored.items()} != wanted:
+            raise damaged(folder / HEAD_FILE, "it does not fit the labels and head in gpner.json")
+        model.load_state_dict(stored, strict=False)
         return model.eval()

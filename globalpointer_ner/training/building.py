@@ -24,8 +24,8 @@ def build_model(config: Config, prepared: Prepared, device: torch.device) -> Spa
         model = SpanModel(earlier.encoder, prepared.settings)
         # Both heads keep their rows in label order, and new labels come last.
         with torch.no_grad():
-            for new, old in zip(model.head.parameters(), earlier.head.parameters(), strict=True):
-                new[: len(old)] = old
+            for name, old in earlier.added_parameters().items():
+                model.get_parameter(name)[: len(old)] = old
     else:
         encoder = load_encoder(pretrained.name, pretrained.config, config.model.layers, dropout)
         torch.manual_seed(config.seed)
@@ -40,15 +40,15 @@ def build_model(config: Config, prepared: Prepared, device: torch.device) -> Spa
 
 
 def default_learning_rate(model: SpanModel) -> float:
-    """Larger encoders need smaller steps: about 6e-4 for tiny BERT, 1.5e-4 for MiniLM-L6 and 4e-5 for BERT-base."""
+    """Larger encoders need smaller steps: 5e-4 for tiny BERT, about 2e-4 for MiniLM-L6 and 5e-5 for BERT-base."""
     size = sum(layer.weight.numel() for layer in model.encoder.modules() if isinstance(layer, nn.Linear))
-    return float(f"{min(1e-3, 0.4 / size**0.5):.1e}")
+    return float(f"{min(5e-4, 9.7 / size ** (2 / 3)):.1e}")
 
 
 def build_optimiser(objective: Objective, config: Config, learning_rate: float) -> torch.optim.AdamW:
     """Each group holds its `peak` rate. Only the matrices of linear layers decay."""
     rates = dict.fromkeys(objective.parameters(), ("encoder", learning_rate))
-    rates |= dict.fromkeys(objective.model.head.parameters(), ("head", config.training.head_learning_rate))
+    rates |= dict.fromkeys(objective.model.added_parameters().values(), ("head", config.training.head_learning_rate))
     if objective.adversary and config.adversary:
         rates |= dict.fromkeys(objective.adversary.parameters(), ("adversary", config.adversary.learning_rate))
     matrices = {layer.weight for layer in objective.modules() if isinstance(layer, nn.Linear)}

@@ -13,13 +13,14 @@ from globalpointer_ner import atomic
 from globalpointer_ner.config import Config
 from globalpointer_ner.data.formats.span_records import to_record
 from globalpointer_ner.data.splits import Splits
-from globalpointer_ner.errors import TrainingError, first_line, logger, missing_extra
+from globalpointer_ner.errors import RunError, first_line, logger, missing_extra
+from globalpointer_ner.evaluation.breakdown import mentions
 from globalpointer_ner.nn.devices import choose_device, keep_freed_memory
 from globalpointer_ner.training.finishing import finish
 from globalpointer_ner.training.learner import Learner
 from globalpointer_ner.training.loop import OnStep, fit
 from globalpointer_ner.training.preparation import Prepared
-from globalpointer_ner.training.run_folder import RunFolder
+from globalpointer_ner.training.run_folder import FORMAT_VERSION, RunFolder
 
 
 def conduct(
@@ -71,12 +72,17 @@ def start_accelerator(config: Config, folder: RunFolder) -> tuple[Accelerator, t
 
 def _record(learner: Learner, splits: Splits, folder: RunFolder) -> None:
     config, prepared = learner.config, learner.objective.prepared
-    model = {key: getattr(prepared.settings, key) for key in ("max_length", "max_span", "decoding", "whole_words")}
+    model = {
+        key: getattr(prepared.settings, key)
+        for key in ("max_length", "max_span", "decoding", "whole_words", "capitals")
+    }
     training = {"epochs": len(learner.epoch_ends), "learning_rate": learner.learning_rate}
     resolved = config.model_copy(
         update={"model": config.model.model_copy(update=model), "training": config.training.model_copy(update=training)}
     )
     folder.start(config, resolved, splits.hashes(), getattr(prepared.pretrained.config, "_commit_hash", None))
+    with atomic.write_file(folder.mentions) as stream:
+        json.dump({"format_version": FORMAT_VERSION, "mentions": sorted(mentions(splits.train))}, stream)
     if splits.dev_held_out:
         with atomic.write_file(folder.held_out) as stream:
             stream.writelines(json.dumps(to_record(document), default=str) + "\n" for document in splits.dev)
@@ -87,7 +93,7 @@ def _explained(error: Exception, folder: RunFolder, processes: int) -> Exception
     kept = "The last checkpoint and the best model are whole; run the same command with --resume."
     cause = error if isinstance(error, OSError | SafetensorError) else error.__context__
     if isinstance(cause, OSError | SafetensorError):
-        return TrainingError(f"could not save: {first_line(cause)}", str(folder.path), f"Free some space. {kept}")
+        return RunError(f"could not save: {first_line(cause)}", str(folder.path), f"Free some space. {kept}")
     if processes > 1 and (isinstance(error, torch.distributed.DistError) or "gloo" in str(error).lower()):
-        return TrainingError("lost contact with another process", hint=kept)
+        return RunError("lost contact with another process", hint=kept)
     return error

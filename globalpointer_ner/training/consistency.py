@@ -14,6 +14,7 @@ MOST_COUNTED = 4
 CERTAIN = 8.0
 # A span that the model scores between this and 0 is too doubtful to teach as a negative.
 DOUBTFUL = -3.0
+LIFT = 1.5
 
 
 def virtual_adversary(
@@ -48,11 +49,23 @@ def summarise(scores: Tensor, candidates: Tensor, statistic: str) -> Tensor:
     return count_logits(scores, candidates, MOST_COUNTED)
 
 
+def match_tokens(first: Tensor, second: Tensor, first_content: Tensor, second_content: Tensor) -> tuple[Tensor, Tensor]:
+    """For each token of `second`, the most similar of `first`, and whether each is the other's: two `[batch, token]`.
+
+    Args:
+        first, second: `[batch, token, size]`, of a text and of its translation.
+    """
+    similarity = (second @ first.mT).masked_fill(~(second_content[:, :, None] & first_content[:, None]), -torch.inf)
+    partners = similarity.argmax(2)
+    own = torch.arange(second.shape[1], device=second.device)
+    return partners, (similarity.argmax(1).gather(1, partners) == own) & second_content
+
+
 def translation_divergence(reference: Tensor, translated: Tensor) -> Tensor:
     """The sigmoid KL between two summaries, with the reference held fixed: `[batch, label]`."""
     # Far below any real logit are the claims that a short text has no room for; nothing can raise those.
     possible = translated > -1e3
-    return (bernoulli_kl(reference.detach().clamp(-CERTAIN, CERTAIN), translated) * possible).sum(-1)
+    return (bernoulli_kl((reference.detach() + LIFT).clamp(-CERTAIN, CERTAIN), translated) * possible).sum(-1)
 
 
 def pseudo_label_loss(scores: Tensor, clean: Tensor, candidates: Tensor) -> Tensor:
@@ -61,6 +74,7 @@ def pseudo_label_loss(scores: Tensor, clean: Tensor, candidates: Tensor) -> Tens
     In a language that it was not taught, a model misses more than it invents. So doubtful spans are left out rather
     than taught as negatives, which would lower recall further.
     """
+    clean = clean + LIFT
     rivals = clean.masked_fill(~candidates, -torch.inf)
     best_here = rivals == rivals.amax(dim=(1, 3), keepdim=True)
     gold = (clean > 0) & best_here

@@ -7,6 +7,7 @@ from globalpointer_ner.config import Config
 from globalpointer_ner.data.splits import Splits
 from globalpointer_ner.errors import logger
 from globalpointer_ner.evaluation.agreement import measure_agreement
+from globalpointer_ner.evaluation.model_card import write_card
 from globalpointer_ner.evaluation.scores import score
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.training.loop import Progress
@@ -35,6 +36,8 @@ def finish(config: Config, splits: Splits, folder: RunFolder, progress: Progress
         )
     if splits.test:
         summary["test"] = score(splits.test, recognizer.predict([document.text for document in splits.test]))
+        facts = best | {"test": summary["test"]}
+        write_card(folder.model, recognizer.settings.model_copy(update={"training": facts}))
     if splits.agreement:
         summary["agreement"] = measure_agreement(splits.agreement, recognizer.predict, recognizer.token_states)
     events = folder.events()

@@ -11,7 +11,7 @@ from accelerate.utils import gather_object
 from torch import Tensor
 
 from globalpointer_ner.config import Config
-from globalpointer_ner.errors import TrainingError, logger
+from globalpointer_ner.errors import RunError, logger
 from globalpointer_ner.nn.devices import is_out_of_memory
 from globalpointer_ner.training import building
 from globalpointer_ner.training.objective import TERMS, Objective, Weights
@@ -136,7 +136,7 @@ class Learner:
         self.optimiser.zero_grad()
         rows = math.ceil(max(len(part.examples) for part in step.parts) / self.accelerator.num_processes)
         if self.splits >= rows:
-            raise TrainingError(
+            raise RunError(
                 "out of memory with a single window in the batch",
                 hint="Lower `model.max_length` or `model.layers`, or set `training.gradient_checkpointing: true`.",
             )
@@ -149,7 +149,7 @@ class Learner:
             cause += (
                 ", or fp16 may have overflowed: try `training.precision: fp32`." if self.scaler.is_enabled() else "."
             )
-            raise TrainingError(
+            raise RunError(
                 f"{broken} is {values[broken]}",
                 f"step {number + 1}",
                 f"{cause} The best model so far, if any, is kept.",

@@ -109,7 +109,7 @@ def _evaluate(learner: Learner, dev: Sequence[Document], folder: RunFolder, prog
     if f1 >= progress.best_f1:
         progress.best_f1 = f1
         if learner.accelerator.is_main_process:
-            facts = {"step": progress.step, "dev": scores}
+            facts = settings.training | {"step": progress.step, "dev": scores}
             save_model(learner, settings.model_copy(update={"training": facts}), folder.model)
 
 

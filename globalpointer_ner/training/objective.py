@@ -13,7 +13,7 @@ from globalpointer_ner.encoding.alignment import Example
 from globalpointer_ner.encoding.batches import collate
 from globalpointer_ner.nn.adversary import LanguageAdversary
 from globalpointer_ner.nn.embeddings import UsedEmbeddings
-from globalpointer_ner.nn.losses import sigmoid_kl, softmax_kl, span_loss
+from globalpointer_ner.nn.losses import sigmoid_kl, softmax_kl, span_loss, token_presence
 from globalpointer_ner.nn.model import SpanModel
 from globalpointer_ner.training import consistency
 from globalpointer_ner.training.preparation import Prepared
@@ -43,6 +43,7 @@ class Result(NamedTuple):
 
 class _Tensors(NamedTuple):
     ids: Tensor
+    capitals: Tensor
     attention: Tensor
     content: Tensor
     candidates: Tensor
@@ -70,7 +71,7 @@ class Objective(nn.Module):
             touched = [parameter.flatten()[0] for parameter in self.parameters() if parameter.requires_grad]
             return Result(torch.stack(touched).sum() * 0, {})
         batch, seen = self._tensors(part.examples), None
-        embeddings = self.embeddings(batch.ids)
+        embeddings = self._embed(batch)
         label_count = len(self.prepared.settings.labels)
         texts = step.texts[part.kind] * label_count
         terms: dict[str, Tensor] = {}
@@ -82,7 +83,10 @@ class Objective(nn.Module):
             terms = {name: values.sum() / texts for name, values in losses.items()}
         elif weights.self_training is not None:
             clean = self._clean_scores(embeddings, batch)
-            states = self.model.states(embeddings, batch.attention)
+            hidden = batch.content & (
+                torch.rand(batch.ids.shape, device=batch.ids.device) < self.config.self_training.masking
+            )
+            states = self.model.states(embeddings - hidden[..., None] * self.embeddings(batch.ids), batch.attention)
             loss = consistency.pseudo_label_loss(self._head(states, batch), clean, batch.candidates)
             terms["self_training_loss"] = loss.sum() / texts
         if weights.vat is not None and part.kind != "parallel":
@@ -135,7 +139,23 @@ class Objective(nn.Module):
     def _translation(self, part: Part, embeddings: Tensor, batch: _Tensors) -> Tensor:
         assert self.config.translation_consistency
         statistic, other = self.config.translation_consistency.statistic, self._tensors(part.references)
-        reference = self._clean_scores(self.embeddings(other.ids), other)
+        if statistic == "tokens":
+            with self._dropout_off(), torch.no_grad():
+                other_embeddings = self._embed(other)
+                other_states = self.model.states(other_embeddings, other.attention)
+                said = token_presence(self._head(other_states, other), other.candidates)
+            states = self.model.states(embeddings, batch.attention)
+            unit = lambda x: nn.functional.normalize(x.detach().float(), dim=-1)
+            partners, matched = consistency.match_tokens(
+                torch.cat([unit(other_embeddings), unit(other_states)], -1),
+                torch.cat([unit(embeddings), unit(states)], -1),
+                other.content,
+                batch.content,
+            )
+            own = token_presence(self._head(states, batch), batch.candidates)
+            said = said.gather(2, partners[:, None].expand_as(own))
+            return consistency.translation_divergence(said, own.masked_fill(~matched[:, None], -1e4))
+        reference = self._clean_scores(self._embed(other), other)
         return consistency.translation_divergence(
             consistency.summarise(reference, other.candidates, statistic),
             consistency.summarise(self._scores(embeddings, batch), batch.candidates, statistic),
@@ -153,6 +173,9 @@ class Objective(nn.Module):
         tokens = states[batch.content]
         loss = (self.adversary(tokens, languages, weight) * shares).sum() / len(step.language_tokens)
         return loss, (tokens.detach().float(), languages)
+
+    def _embed(self, batch: _Tensors) -> Tensor:
+        return self.model.embed(batch.ids, batch.capitals, self.embeddings)
 
     def _scores(self, embeddings: Tensor, batch: _Tensors) -> Tensor:
         return self._head(self.model.states(embeddings, batch.attention), batch)

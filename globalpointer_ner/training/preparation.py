@@ -5,11 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from globalpointer_ner.config import Config
+from globalpointer_ner.data.catalog import DATASET_PREFIX, DATASETS
+from globalpointer_ner.data.formats.hub import HUB_PREFIX
 from globalpointer_ner.data.splits import Splits, Translations
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document
 from globalpointer_ner.encoding.alignment import Example, encode_document
@@ -19,7 +22,7 @@ from globalpointer_ner.encoding.pretrained import Pretrained, load_pretrained
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.errors import ConfigError, DataError, Findings
 from globalpointer_ner.evaluation.audit import audit_vocabulary
-from globalpointer_ner.model_folder import ModelSettings, find_model, read_settings
+from globalpointer_ner.model_folder import ModelSettings, find_model, is_hub_name, read_settings
 
 # `epochs: auto` gives a small corpus enough steps to learn from.
 MIN_EPOCHS, MAX_EPOCHS, WANTED_STEPS = 5, 30, 600
@@ -84,6 +87,8 @@ def prepare(config: Config, splits: Splits, findings: Findings) -> Prepared:
     settings = fit_settings(splits.train, pretrained.backend, config.model, pretrained.position_limit)
     if earlier:
         settings = _carry_over(earlier, settings, config, findings)
+    facts = {"encoder": _public_name(config.model.start_from or name), "data": _describe(config, splits)}
+    settings = settings.model_copy(update={"relabel": splits.mapping, "training": facts})
     tokenizer = Tokenizer(pretrained.backend, settings.splitting, settings.whole_words)
     audit_vocabulary([*splits.train, *_other_text(splits)], tokenizer, findings)
 
@@ -117,6 +122,21 @@ def default_epochs(tokens: int, batch_tokens: int) -> int:
     return min(MAX_EPOCHS, max(MIN_EPOCHS, math.ceil(WANTED_STEPS * batch_tokens / max(1, tokens))))
 
 
+def _public_name(name: str) -> str:
+    """A model folder travels, so it names no path of the machine that made it."""
+    return name if name.startswith((DATASET_PREFIX, HUB_PREFIX)) or is_hub_name(name) else Path(name).name
+
+
+def _describe(config: Config, splits: Splits) -> dict[str, Any]:
+    names = [_public_name(source.path) for source in config.data.train] or [_public_name(config.data.dataset or "")]
+    known = (DATASETS.get(name.removeprefix(DATASET_PREFIX).split(":")[0]) for name in names)
+    sources = [
+        f"{name} ({set_.credit}; licence: {set_.licence})" if set_ else name
+        for name, set_ in zip(names, known, strict=True)
+    ]
+    return {"sources": sources, "documents": len(splits.train), "entities": sum(len(d.spans) for d in splits.train)}
+
+
 def _languages(splits: Splits) -> list[str]:
     return sorted({document.language or UNKNOWN_LANGUAGE for document in splits.train} | set(splits.unlabeled))
 
@@ -136,7 +156,7 @@ def _pairs(group: Translations, taught: set[str | None]) -> Iterator[Sequence[Do
 
 def _carry_over(earlier: ModelSettings, fitted: ModelSettings, config: Config, findings: Findings) -> ModelSettings:
     """Keep the earlier model's head, label order and cuts, and add what the new data needs."""
-    for key in ("head", "head_size", "rope", "encoder", "layers"):
+    for key in ("head", "head_size", "rope", "capitals", "encoder", "layers"):
         given = getattr(config.model, key)
         if given not in (type(config.model).model_fields[key].default, getattr(earlier, key, None)):
             raise ConfigError("cannot change when `model.start_from` is set", f"model.{key}", "Remove one of the two.")
@@ -145,6 +165,6 @@ def _carry_over(earlier: ModelSettings, fitted: ModelSettings, config: Config, f
         findings.warn("forgotten", "model.start_from", message)
     old, new = earlier.splitting, fitted.splitting
     cuts = {"rules": list(dict.fromkeys(old.rules + new.rules)), "words": old.words | new.words}
-    kept = {key: getattr(earlier, key) for key in ("head", "head_size", "rope")}
+    kept = {key: getattr(earlier, key) for key in ("head", "head_size", "rope", "capitals")}
     labels = list(dict.fromkeys(earlier.labels + fitted.labels))
     return fitted.model_copy(update={**kept, "labels": labels, "splitting": old.model_copy(update=cuts)})

@@ -9,6 +9,7 @@ from accelerate.utils import gather_object
 from globalpointer_ner import atomic
 from globalpointer_ner.documents import Document, Entity
 from globalpointer_ner.evaluation.calibration import FLOOR, fit_calibration, outcomes, tune_threshold
+from globalpointer_ner.evaluation.model_card import write_card
 from globalpointer_ner.evaluation.scores import score
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.inference.torch_backend import TorchBackend
@@ -42,3 +43,4 @@ def save_model(learner: Learner, settings: ModelSettings, folder: Path) -> None:
         learner.objective.current_model().save(draft)
         learner.objective.prepared.pretrained.tokenizer.save_pretrained(draft)
         settings.save(draft)
+        write_card(draft, settings)
