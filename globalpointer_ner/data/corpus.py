@@ -28,15 +28,30 @@ def read_documents(source: Source, findings: Findings, labels: bool = True) -> I
         yield replace(document, language=source.language) if source.language and not document.language else document
 
 
+def read_some(source: Source, findings: Findings) -> Iterator[Document]:
+    """Like `read_documents`, for a source that must not be empty."""
+    empty = True
+    for document in read_documents(source, findings):
+        empty = False
+        yield document
+    if empty:
+        raise DataError("has no documents", source.path, "Check that this is the file you meant.")
+
+
+def source_files(source: Source) -> list[Path]:
+    """The user's own files that a source means. A path that names nothing is an error."""
+    return [] if source.path.startswith((DATASET_PREFIX, HUB_PREFIX)) else expand(_dataset_split(source)[0], Findings())
+
+
 def read_labelled(sources: Iterable[Source], findings: Findings) -> list[Document]:
     """The labelled documents. Every source must have some."""
     documents = []
     for source in sources:
-        found = list(read_documents(source, findings))
+        found = list(read_some(source, findings))
         labelled = [document for document in found if document.entities is not None]
         if not labelled:
             hint = 'Records need "entities", even if empty; word-per-line files need a column of tags.'
-            raise DataError("has no labelled documents" if found else "has no documents", source.path, hint)
+            raise DataError("has no labelled documents", source.path, hint)
         for document in found:
             if document.entities is None:
                 findings.warn("unlabelled", document.location, 'left out as unlabelled; "entities": [] means none')
@@ -51,6 +66,8 @@ def read_unlabelled(
     documents = []
     for source in sources:
         found = [replace(document, language=language) for document in read_documents(source, findings, labels)]
+        if not labels:
+            found = [replace(document, entities=None) for document in found]
         if not any(document.text.strip() for document in found):
             raise DataError(
                 f"has no text for `{language}`", source.path, "Give it text, one unit a line, or remove it."
@@ -71,14 +88,25 @@ def read_translations(
     return documents
 
 
+def _dataset_split(source: Source) -> tuple[str, str | None]:
+    """`hf:NAME:SPLIT` and `FOLDER:SPLIT` in their two parts."""
+    match = re.fullmatch(r"(.{3,}):(\w+)", source.path)
+    if (
+        match
+        and not Path(source.path).exists()
+        and (match[1].startswith(HUB_PREFIX) or Path(match[1]).expanduser().is_dir())
+    ):
+        return match[1], match[2]
+    return source.path, None
+
+
 def _read(source: Source, findings: Findings, labels: bool) -> Iterator[Document]:
     if source.path.startswith(DATASET_PREFIX):
         for part in dataset_sources(source):
             yield from read_documents(part, findings, labels)
         return
-    match = re.fullmatch(r"(.{3,}):(\w+)", source.path)
-    name, split = match.groups() if match and not Path(source.path).exists() else (source.path, None)
-    if name.startswith(HUB_PREFIX) or (split and Path(name).expanduser().is_dir()):
+    name, split = _dataset_split(source)
+    if name.startswith(HUB_PREFIX) or split:
         yield from read_dataset(name, split, Reading(source.path, source, findings, labels))
         return
     files = expand(source.path, findings)

@@ -46,12 +46,12 @@ def is_brat(path: Path) -> bool:
 
 def _read_lines(lines: Iterator[Line], suffixes: set[str], reading: Reading) -> Iterator[Document]:
     named = reading.source.format
-    sample = _sample(lines)
-    lines = chain(sample, lines)
     if reading.source.tags:
         return read_line_tags(lines, reading.source.tags, reading)
     if named == "text":
         return read_text(lines, reading)
+    sample = _sample(lines)
+    lines = chain(sample, lines)
     start = "".join(islice((line[:100_000] for _, line in sample if line.strip()), 5))
     if named in RECORD_FORMATS or (named is None and _JSON_START.match(start)):
         return read_records(json_values(lines, reading), reading)

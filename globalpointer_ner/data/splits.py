@@ -13,6 +13,7 @@ from globalpointer_ner.data.corpus import read_labelled, read_translations, read
 from globalpointer_ner.data.formats.hub import HUB_PREFIX, split_names
 from globalpointer_ner.documents import Document, Span, outer_first
 from globalpointer_ner.errors import ConfigError, DataError, Findings, suggest
+from globalpointer_ner.model_folder import ModelSettings
 
 Translations = dict[str, list[Document]]
 
@@ -26,6 +27,7 @@ class Splits:
     parallel: list[Translations]
     agreement: Translations
     dev_held_out: bool
+    mapping: dict[str, str | None]
 
     def hashes(self) -> dict[str, str]:
         """A digest of each part's content. Moving a file or saving it in another format changes none."""
@@ -60,6 +62,7 @@ def read_splits(data: Data, findings: Findings) -> Splits:
         [read_translations(group, findings) for group in data.parallel],
         read_translations(data.agreement, findings, labels=True),
         dev_held_out=not sources["dev"],
+        mapping=mapping,
     )
 
 
@@ -82,6 +85,15 @@ def relabel(document: Document, mapping: Mapping[str, str | None], language: str
         spans = {Span(span.start, span.end, label) for span, label in labels if label}
         document = replace(document, entities=tuple(outer_first(spans)))
     return replace(document, language=language) if language and not document.language else document
+
+
+def relabel_for_model(documents: Sequence[Document], settings: ModelSettings, findings: Findings) -> list[Document]:
+    """Gold with the renaming and filtering of the model's config, unless it is in the model's terms already."""
+    foreign = {span.label for document in documents for span in document.spans} - set(settings.labels)
+    if changed := sorted(foreign & set(settings.relabel)):
+        message = f"{', '.join(changed)}: renamed or left out, as in the config that trained the model"
+        findings.notice("relabelled", "labels", message)
+    return [relabel(document, settings.relabel if changed else {}) for document in documents]
 
 
 def split_off(documents: Sequence[Document], share: float, findings: Findings) -> tuple[list[Document], list[Document]]:

@@ -73,7 +73,9 @@ def _is_header(row: list[str]) -> bool:
 
 
 def _tag_columns(columns: Sequence[list[str]]) -> list[int]:
-    found, sparse, chunks = [], [], []
+    found: list[int] = []
+    sparse: list[int] = []
+    chunks: list[int] = []
     for number, column in enumerate(columns):
         counts = Counter(column)
         parsed = {cell: tag for cell in counts if (tag := parse_tag(cell))}

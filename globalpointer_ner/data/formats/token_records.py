@@ -20,10 +20,12 @@ def word_field(record: Record, reading: Reading) -> str | None:
 
 
 def is_token_record(record: Record, reading: Reading) -> bool:
-    """Beside a `text`, `entities` count characters, so only tags make it a record of words."""
+    """Beside a `text`, `entities` count characters and come first: predictions keep their input's words and tags."""
     if word_field(record, reading) is None:
         return False
-    return not isinstance(record.get("text"), str) or _tag_field(record, reading) not in (None, "entities")
+    if not isinstance(record.get("text"), str):
+        return True
+    return _tag_field(record, reading) is not None and bool(reading.source.tags_field or "entities" not in record)
 
 
 def read_token_record(record: Record, location: str, reading: Reading) -> Document:
