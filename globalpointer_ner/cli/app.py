@@ -10,12 +10,21 @@ import typer
 
 from globalpointer_ner import __version__
 from globalpointer_ner.cli import console
+from globalpointer_ner.cli.agreement import agreement
+from globalpointer_ner.cli.check import check
+from globalpointer_ner.cli.convert import convert
+from globalpointer_ner.cli.datasets import datasets
+from globalpointer_ner.cli.evaluate import evaluate
+from globalpointer_ner.cli.export import export
+from globalpointer_ner.cli.init import init
+from globalpointer_ner.cli.predict import predict
+from globalpointer_ner.cli.serve import serve
 from globalpointer_ner.cli.sweep import sweep
 from globalpointer_ner.cli.train import train
 from globalpointer_ner.errors import GpnerError, Interrupted
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (train, sweep):
+for command in (init, check, train, evaluate, predict, convert, datasets, sweep, agreement, export, serve):
     app.command()(command)
 
 
@@ -51,6 +60,11 @@ def main(arguments: list[str] | None = None) -> None:
     except GpnerError as error:
         console.complain("" if isinstance(error, Interrupted) else "error", str(error))
         sys.exit(error.exit_status)
+    except ModuleNotFoundError as error:
+        # A deployment of an export may well leave out what training needs.
+        hint = "An export runs without it. For everything else, run this in gpner's source folder: pip install ."
+        console.complain("error", f"this needs `{error.name}`, which is not installed\n{hint}")
+        sys.exit(2)
     except OSError as error:
         console.complain("error", f"{error.filename}: {error.strerror}" if error.filename else str(error))
         sys.exit(

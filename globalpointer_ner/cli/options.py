@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -23,8 +24,24 @@ ReadOptions = Annotated[
 ]
 
 
+To = Annotated[str | None, Option(metavar="FORMAT", help="jsonl, conll, csv, brat, doccano or labelstudio.")]
+Output = Annotated[Path | None, Option(help="Write here, whole or not at all, instead of to standard output.")]
+Unit = Annotated[str | None, Option(help="What makes one document of plain text: line (default), paragraph or file.")]
+Threshold = Annotated[
+    float | None, Option(help="Keep entities whose score is above this; the default was tuned on dev.")
+]
+
+
 def sources(paths: Sequence[str], options: Sequence[str] | None, **named: Any) -> list["Source"]:
     from globalpointer_ner.config import parse_override, parse_source
 
     given = {key: value for key, value in named.items() if value is not None}
     return [parse_source(path, given | dict(map(parse_override, options or ()))) for path in paths]
+
+
+def language_sources(argument: str, options: Sequence[str] | None, **named: Any) -> list["Source"]:
+    """For `LANG=PATH`, or a bare path."""
+    match = re.fullmatch(r"([\w-]+)=(.+)", argument)
+    if match and not Path(argument).exists():
+        return sources([match[2]], options, language=match[1], **named)
+    return sources([argument], options, **named)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document, Span, inner_spans
+from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document, Entity, Span, inner_spans
 
 Predictions = Sequence[Sequence[Span]]
 
@@ -70,3 +70,9 @@ def score(documents: Sequence[Document], predictions: Predictions) -> dict[str, 
     if inner_gold:
         result["inner"] = {"recall": inner_found / inner_gold, "gold": inner_gold, "correct": inner_found}
     return result
+
+
+def scored(predictions: Predictions) -> list[list[Entity]] | None:
+    """The predictions, if there are some and each has a probability, which those from a file may lack."""
+    entities = [[span for span in spans if isinstance(span, Entity) and 0 <= span.score <= 1] for spans in predictions]
+    return entities if any(entities) and list(map(len, entities)) == list(map(len, predictions)) else None

@@ -1,0 +1,28 @@
+"""`gpner convert`"""
+
+from typing import Annotated
+
+from typer import Argument
+
+from globalpointer_ner.cli import options
+from globalpointer_ner.cli.output import deliver, protect_inputs
+from globalpointer_ner.errors import Findings
+
+
+def convert(
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Files, folders or globs, or - for stdin.")],
+    to: options.To,
+    output: options.Output = None,
+    unit: options.Unit = None,
+    input_format: options.Format = None,
+    encoding: options.Encoding = None,
+    read_options: options.ReadOptions = None,
+) -> None:
+    """Convert data to another format, and say what that format cannot hold."""
+    from globalpointer_ner.data.corpus import read_some
+    from globalpointer_ner.data.writing import check_target
+
+    sources = options.sources(paths, read_options, unit=unit, format=input_format, encoding=encoding)
+    form, findings = check_target(to or "jsonl", output), Findings()
+    protect_inputs(output, sources)
+    deliver((document for source in sources for document in read_some(source, findings)), form, output, findings)

@@ -1,0 +1,104 @@
+"""`gpner evaluate`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from globalpointer_ner.cli import console, options
+from globalpointer_ner.cli.output import protect_inputs
+from globalpointer_ner.errors import Findings, UsageError, logger
+
+if TYPE_CHECKING:
+    from globalpointer_ner.cli.systems import System
+    from globalpointer_ner.documents import Document
+
+
+def evaluate(
+    data: Annotated[list[str], Option(metavar="[LANG=]PATH", help="Labelled data; repeatable.")],
+    model: Annotated[str | None, Option(help="A model folder, a run's folder or a Hugging Face hub name.")] = None,
+    predictions: Annotated[str | None, Option(help="Score this file of predictions instead of a model.")] = None,
+    baseline: Annotated[str | None, Option(help="A model or a file of predictions to test against.")] = None,
+    report: Annotated[Path | None, Option(help="Also write an HTML page of scores and mistakes.")] = None,
+    train: Annotated[list[str] | None, Option(help="Training data, for the report's seen and unseen.")] = None,
+    seqeval: Annotated[bool, Option("--seqeval", help="Also score with seqeval; flat data only.")] = False,
+    threshold: options.Threshold = None,
+    as_json: options.AsJson = False,
+    input_format: options.Format = None,
+    encoding: options.Encoding = None,
+    read_options: options.ReadOptions = None,
+    device: options.Device = "auto",
+    threads: options.Threads = None,
+) -> None:
+    """Score a model, or a file of predictions, against labelled data."""
+    if (model is None) == (predictions is None):
+        raise UsageError("give either --model or --predictions", hint="To compare two, give one as --baseline.")
+
+    from globalpointer_ner.cli.systems import System
+    from globalpointer_ner.data.corpus import read_labelled
+    from globalpointer_ner.evaluation.assessment import assess
+
+    findings = Findings()
+    named = {"format": input_format, "encoding": encoding}
+    sources = [source for path in data for source in options.language_sources(path, read_options, **named)]
+    protect_inputs(report, [*sources, *options.sources([predictions] if predictions else [], None)])
+    documents = read_labelled(sources, findings)
+    rival = System.find(baseline, device, threads) if baseline else None
+    system = System(model or predictions or "", model is not None, device, threads)
+    documents = system.in_own_terms(documents, findings)
+    findings.log()
+    found = system.predict(documents, findings, threshold)
+    result = assess(documents, found, rival.predict(documents, findings) if rival else None, seqeval)
+    findings.log()
+    if not result["gold"]:
+        logger.warning("The data has no entities, so every score is 0.")
+    elif not result["predicted"]:
+        logger.warning("Nothing was predicted. The model may need more training, or a lower --threshold.")
+    if report:
+        _write_report(report, f"{system.name} on {', '.join(data)}", result, documents, found, system, train)
+    if as_json:
+        console.print_json(result)
+    else:
+        _print(result)
+
+
+def _write_report(
+    path: Path,
+    title: str,
+    result: dict[str, Any],
+    documents: list["Document"],
+    found: Any,
+    system: "System",
+    train: list[str] | None,
+) -> None:
+    from globalpointer_ner import atomic
+    from globalpointer_ner.data.corpus import read_labelled
+    from globalpointer_ner.evaluation.breakdown import mentions
+    from globalpointer_ner.evaluation.report import render_report
+
+    seen = mentions(read_labelled(options.sources(train, None), Findings())) if train else system.training_mentions()
+    with atomic.write_file(path) as stream:
+        stream.write(render_report(title, result, documents, found, seen, system.candidates))
+    logger.info("Wrote %s", path)
+
+
+def _print(result: dict[str, Any]) -> None:
+    def row(name: str, scores: dict[str, Any]) -> list[str]:
+        shares = [console.percent(scores[key]) for key in ("precision", "recall", "f1")]
+        return [name, *shares, *(f"{scores[key]:,}" if key in scores else "" for key in ("gold", "predicted"))]
+
+    languages = result.get("languages", {})
+    rows = [row(label, scores) for label, scores in result["labels"].items()]
+    rows += [row(f"language {name}", scores) for name, scores in languages.items() if len(languages) > 1]
+    rows += [row(name, result[name]) for name in ("macro", "seqeval") if name in result] + [row("micro", result)]
+    console.print_table(["", "precision", "recall", "F1", "gold", "predicted"], rows)
+    low, high = map(console.percent, result["f1_interval"])
+    console.say(f"F1 {console.percent(result['f1'])} (95% interval {low} to {high})")
+    if inner := result.get("inner"):
+        console.say(f"Recall of inner entities {console.percent(inner['recall'])} (of {inner['gold']:,})")
+    if "calibration_error" in result:
+        console.say(f"Expected calibration error {result['calibration_error']:.3f}")
+    if rival := result.get("baseline"):
+        gap, low, high = (f"{100 * value:+.2f}" for value in (rival["difference"], *rival["difference_interval"]))
+        test = f"difference {gap} (95% interval {low} to {high}), p = {rival['p_value']:.3f}"
+        console.say(f"Baseline F1 {console.percent(rival['f1'])}; {test}")

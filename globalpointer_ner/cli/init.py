@@ -1,0 +1,34 @@
+"""`gpner init`"""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from globalpointer_ner.cli import console, options
+from globalpointer_ner.errors import Findings, UsageError
+
+
+def init(
+    data: Annotated[str | None, Argument(help="A file, folder, glob or dataset name; by default, the sample.")] = None,
+    output: Annotated[Path, Option(help="Where to write the config.")] = Path("gpner.yaml"),
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace that file if it exists.")] = False,
+    input_format: options.Format = None,
+    encoding: options.Encoding = None,
+    read_options: options.ReadOptions = None,
+) -> None:
+    """Write a short config that suits your data and this machine."""
+    from globalpointer_ner import atomic
+    from globalpointer_ner.data.catalog import SAMPLE
+    from globalpointer_ner.training.starter import starter_config
+
+    if output.is_file() and output.stat().st_size and not overwrite:
+        raise UsageError("exists already", str(output), "Choose another --output, or replace it with --overwrite.")
+    (source,) = options.sources([data or f"dataset:{SAMPLE}"], read_options, format=input_format, encoding=encoding)
+    findings = Findings()
+    starter = starter_config(source, findings)
+    findings.log()
+    with atomic.write_file(output) as stream:
+        stream.write(starter.text)
+    console.say(f"{starter.summary}\nWrote {output}. Next: gpner train --config {shlex.quote(str(output))}")

@@ -1,0 +1,108 @@
+"""Write an export beside its place, check it, and only then move it there."""
+
+import importlib.util
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from globalpointer_ner import atomic
+from globalpointer_ner.documents import Document
+from globalpointer_ner.encoding.alignment import NO_GOLD, Example
+from globalpointer_ner.encoding.batches import Batch, collate
+from globalpointer_ner.errors import ModelError, RunError, UsageError, missing_extra
+from globalpointer_ner.evaluation.model_card import write_card
+from globalpointer_ner.evaluation.scores import score
+from globalpointer_ner.inference.onnx_backend import OnnxBackend
+from globalpointer_ner.inference.recognizer import Recognizer
+from globalpointer_ner.model_folder import ONNX_FILE, SETTINGS_FILE, TOKENIZER_FILE, find_model
+
+# Points of F1.
+DEFAULT_TOLERANCE = 0.5
+# How far an fp32 export's scores may be from torch's, as a share of the largest.
+_ROUNDING = 1e-3
+
+
+def export_model(
+    model: str | Path,
+    output: Path,
+    int8: bool = False,
+    documents: Sequence[Document] = (),
+    tolerance: float = DEFAULT_TOLERANCE,
+    overwrite: bool = False,
+    threads: int | None = None,
+) -> dict[str, Any]:
+    """Returns the export's size and its distance from torch, and with `documents`, F1 before and after."""
+    folder = find_model(model)
+    _check_request(folder, output, overwrite)
+
+    from globalpointer_ner.export.graph import quantise, write_graph
+    from globalpointer_ner.nn.model import SpanModel
+
+    original = Recognizer.load(folder, device="cpu", threads=threads)
+    facts = original.settings.training | {"export": "int8" if int8 else "fp32"}
+    settings = original.settings.model_copy(update={"training": facts})
+    with atomic.write_folder(output) as draft, tempfile.TemporaryDirectory(dir=draft.parent) as scratch:
+        plain = Path(scratch) if int8 else draft
+        example = _random_batch(original, [5, 3])
+        write_graph(SpanModel.load(folder, settings), example, plain / ONNX_FILE, len(settings.labels))
+        result: dict[str, Any] = {
+            "largest_difference": _compare(original, OnnxBackend(plain, settings, "cpu", threads))
+        }
+        if int8:
+            quantise(plain / ONNX_FILE, draft / ONNX_FILE)
+        shutil.copyfile(folder / TOKENIZER_FILE, draft / TOKENIZER_FILE)
+        settings.save(draft)
+        write_card(draft, settings)
+        exported = Recognizer.load(draft, threads=threads)
+        if not np.isfinite(exported.backend.scores(_random_batch(original, [2, 6, 4]))).all():
+            raise RunError("the export gives scores that are not finite", str(folder), "Export without --int8.")
+        if documents:
+            texts = [document.text for document in documents]
+            before, after = (score(documents, each.predict(texts))["f1"] for each in (original, exported))
+            result |= {"f1_before": before, "f1_after": after}
+            if 100 * (before - after) > tolerance:
+                raise RunError(
+                    f"F1 falls from {100 * before:.2f} to {100 * after:.2f}, by over {tolerance:g}, so it is not kept",
+                    hint="Export without --int8, or accept the loss with --force or a larger --tolerance.",
+                )
+        result["bytes"] = sum(file.stat().st_size for file in draft.iterdir())
+    return result
+
+
+def _check_request(folder: Path, output: Path, overwrite: bool) -> None:
+    if (folder / ONNX_FILE).exists():
+        raise ModelError("is an export already", str(folder), "Export from the model that `gpner train` saved.")
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        earlier_export = (output / ONNX_FILE).is_file() and (output / SETTINGS_FILE).is_file()
+        if not (earlier_export and overwrite):
+            hint = "Replace it with --overwrite." if earlier_export else "Name a folder that is new or empty."
+            raise UsageError("holds an export" if earlier_export else "is in use", str(output), hint)
+    if not all(map(importlib.util.find_spec, ("onnx", "onnxruntime"))):
+        raise missing_extra("onnx")
+
+
+def _compare(original: Recognizer, backend: OnnxBackend) -> float:
+    """At shapes that the trace never saw: one token, several rows, and a full window."""
+    full, largest = original.settings.max_length - original.tokenizer.special_count, 0.0
+    for lengths in ([1], [2, 6, 4], [full, full // 2]):
+        batch = _random_batch(original, lengths)
+        expected, actual = original.backend.scores(batch), backend.scores(batch)
+        difference = float(np.abs((expected - actual) * batch.candidates).max())
+        if not difference <= _ROUNDING * max(1, np.abs(expected * batch.candidates).max()):
+            message = f"the export's scores differ from torch's by {difference:.3g}; nothing was written"
+            raise RunError(message, hint="This encoder does not export faithfully. The model still runs on torch.")
+        largest = max(largest, difference)
+    return largest
+
+
+def _random_batch(recognizer: Recognizer, lengths: Sequence[int]) -> Batch:
+    generator, size = np.random.default_rng(0), recognizer.tokenizer.backend.get_vocab_size()
+    examples = []
+    for length in lengths:
+        ids, anywhere = generator.integers(size, size=length, dtype=np.int32), np.ones(length, dtype=bool)
+        examples.append(Example(ids, anywhere, anywhere, generator.integers(3, size=length, dtype=np.int8), NO_GOLD))
+    return collate(examples, recognizer.tokenizer, recognizer.settings.max_span)
