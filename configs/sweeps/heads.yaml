@@ -1,0 +1,5 @@
+# Arms for configs/conll2003-tiny.yaml.
+GlobalPointer: {}
+no RoPE: {model.rope: false}
+efficient head: {model.head: efficient}
+no capitals: {model.capitals: false}

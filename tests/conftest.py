@@ -1,0 +1,67 @@
+import os
+
+# Before torch loads: the models here are so small that more threads only get in each other's way.
+os.environ["OMP_NUM_THREADS"] = "1"
+os.environ["TRANSFORMERS_VERBOSITY"] = "error"
+
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("support")
+
+from support.encoders import save_encoder  # noqa: E402
+from support.running import gpner, train  # noqa: E402
+
+settings.register_profile(
+    "quick", max_examples=60, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return save_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def run(tmp_path_factory, encoder):
+    """A finished run that has learned the toy corpus. Its data lies beside it. Tests must not change it."""
+    return train(tmp_path_factory.mktemp("toy"), encoder, {"training.max_steps": 200, "training.patience": None})
+
+
+@pytest.fixture(scope="session")
+def model(run):
+    return run / "model"
+
+
+@pytest.fixture
+def model_copy(model, tmp_path):
+    return shutil.copytree(model, tmp_path / "copy")
+
+
+@pytest.fixture(scope="session")
+def exported(tmp_path_factory, model):
+    folder = tmp_path_factory.mktemp("export") / "onnx"
+    result = gpner("export", "--model", model, "--output", folder)
+    assert result.status == 0, result.err
+    return folder
+
+
+@pytest.fixture
+def page():
+    """A page in real Chromium. A script error, or a dialog that injected markup opened, fails the test."""
+    from playwright.sync_api import sync_playwright
+
+    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if path is None:
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path)
+        page, faults = browser.new_page(), []
+        page.on("pageerror", faults.append)
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        yield page
+        browser.close()
+    assert faults == []

@@ -1,0 +1,1 @@
+"""What the tests share: toy data, toy encoders, and ways to run the command."""
