@@ -146,16 +146,18 @@ class Training(Section):
 class RDrop(Section):
     weight: Weight | Literal["learned"] = 0.3
     divergence: Literal["sigmoid", "softmax"] = "sigmoid"
-    ramp: Share = 0.3
-    target: Positive = 0.5
-    rate: Positive = 0.02
+    start: Share = 0.2
+    ramp: Share = 0.15
+    target: Positive = 0.2
+    rate: Positive = 0.05
     max_weight: Positive = 3.0
 
 
 class Vat(Section):
     weight: Weight = 0.3
     radius: Positive = 0.05
-    ramp: Share = 0.3
+    start: Share = 0.2
+    ramp: Share = 0.15
 
 
 class Adversary(Section):
@@ -171,13 +173,13 @@ class Adversary(Section):
 
 class TranslationConsistency(Section):
     weight: Weight = 0.3
-    statistic: Literal["presence", "counts", "tokens"] = "counts"
+    statistic: Literal["presence", "counts", "tokens"] = "tokens"
     start: Share = 0.25
 
 
 class SelfTraining(Section):
-    weight: Weight = 0.5
-    start: Share = 0.5
+    weight: Weight = 1.0
+    start: Share = 0.35
     masking: Share = 0.15
 
 

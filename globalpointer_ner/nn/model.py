@@ -49,18 +49,20 @@ class SpanModel(nn.Module):
 
     def save(self, folder: Path) -> None:
         with no_progress_bars():
-            self.encoder.save_pretrained(folder)
+            self.encoder.save_pretrained(folder, max_shard_size="1000GB")
         save_file({name: value.detach() for name, value in self.added_parameters().items()}, folder / HEAD_FILE)
 
     @classmethod
     def load(cls, folder: Path, settings: ModelSettings, dropout: float | None = None) -> Self:
         # Without this file, transformers would fall back on a pickle.
-        if not any(folder.glob("model*.safetensors")):
+        if not (folder / "model.safetensors").is_file():
             raise damaged(folder / "model.safetensors", "")
         try:
             config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
         except Exception as error:  # Each model family validates in its own way.
             raise damaged(folder / "config.json", first_line(error)) from None
+        if getattr(config, "transformers_weights", None) or (folder / "adapter_config.json").exists():
+            raise damaged(folder / "config.json", "it points to weights other than model.safetensors")
         model = cls(load_encoder(str(folder), config, dropout=dropout), settings)
         try:
             stored = load_file(folder / HEAD_FILE)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from globalpointer_ner.nn.losses import bernoulli_kl, count_logits, presence, sigmoid_kl, span_loss
 
@@ -14,7 +15,8 @@ MOST_COUNTED = 4
 CERTAIN = 8.0
 # A span that the model scores between this and 0 is too doubtful to teach as a negative.
 DOUBTFUL = -3.0
-LIFT = 1.5
+# Far below any real logit are the claims that a text has no room for; nothing can raise those.
+_IMPOSSIBLE = -1e3
 
 
 def virtual_adversary(
@@ -42,11 +44,22 @@ def virtual_adversary(
     return _unit(gradient * movable) * size
 
 
+def aligned_divergence(reference: Tensor, translated: Tensor, partners: Tensor, matched: Tensor) -> Tensor:
+    """`translation_divergence` between the `token_presence` of matched tokens. See `match_tokens`."""
+    said = reference.gather(2, partners[:, None].expand_as(translated))
+    return translation_divergence(said, translated.masked_fill(~matched[:, None], _IMPOSSIBLE))
+
+
 def summarise(scores: Tensor, candidates: Tensor, statistic: str) -> Tensor:
     """What a text says is present, as logits that need no word alignment: `[batch, label, claim]`."""
     if statistic == "presence":
         return presence(scores, candidates)[..., None]
     return count_logits(scores, candidates, MOST_COUNTED)
+
+
+def likeness(embeddings: Tensor, states: Tensor) -> Tensor:
+    """Features to match tokens by. Embeddings tie a copied name to itself, and states tie words that translate."""
+    return torch.cat([normalize(values.detach().float(), dim=-1) for values in (embeddings, states)], dim=-1)
 
 
 def match_tokens(first: Tensor, second: Tensor, first_content: Tensor, second_content: Tensor) -> tuple[Tensor, Tensor]:
@@ -63,9 +76,8 @@ def match_tokens(first: Tensor, second: Tensor, first_content: Tensor, second_co
 
 def translation_divergence(reference: Tensor, translated: Tensor) -> Tensor:
     """The sigmoid KL between two summaries, with the reference held fixed: `[batch, label]`."""
-    # Far below any real logit are the claims that a short text has no room for; nothing can raise those.
-    possible = translated > -1e3
-    return (bernoulli_kl((reference.detach() + LIFT).clamp(-CERTAIN, CERTAIN), translated) * possible).sum(-1)
+    possible = translated > _IMPOSSIBLE
+    return (bernoulli_kl(reference.detach().clamp(-CERTAIN, CERTAIN), translated) * possible).sum(-1)
 
 
 def pseudo_label_loss(scores: Tensor, clean: Tensor, candidates: Tensor) -> Tensor:
@@ -74,7 +86,6 @@ def pseudo_label_loss(scores: Tensor, clean: Tensor, candidates: Tensor) -> Tens
     In a language that it was not taught, a model misses more than it invents. So doubtful spans are left out rather
     than taught as negatives, which would lower recall further.
     """
-    clean = clean + LIFT
     rivals = clean.masked_fill(~candidates, -torch.inf)
     best_here = rivals == rivals.amax(dim=(1, 3), keepdim=True)
     gold = (clean > 0) & best_here

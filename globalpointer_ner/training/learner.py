@@ -63,7 +63,7 @@ class Learner:
         self.scaler.step(self.optimiser)
         self.scaler.update()
         self.optimiser.zero_grad()
-        logged = terms | self.regularisers.update(terms, len(step.language_tokens))
+        logged = terms | self.regularisers.update(terms, step, len(self.objective.prepared.settings.labels))
         if weights.adversary is not None:
             self._seed(number, "rehearsal")  # The same on every rank, so that their adversaries stay equal.
             self.regularisers.rehearse(gather_object(seen))

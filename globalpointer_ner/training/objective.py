@@ -82,12 +82,7 @@ class Objective(nn.Module):
             states, losses = self._supervised(embeddings, batch, twice=weights.rdrop is not None)
             terms = {name: values.sum() / texts for name, values in losses.items()}
         elif weights.self_training is not None:
-            clean = self._clean_scores(embeddings, batch)
-            hidden = batch.content & (
-                torch.rand(batch.ids.shape, device=batch.ids.device) < self.config.self_training.masking
-            )
-            states = self.model.states(embeddings - hidden[..., None] * self.embeddings(batch.ids), batch.attention)
-            loss = consistency.pseudo_label_loss(self._head(states, batch), clean, batch.candidates)
+            states, loss = self._self_training(embeddings, batch)
             terms["self_training_loss"] = loss.sum() / texts
         if weights.vat is not None and part.kind != "parallel":
             divergence = self._vat(embeddings, batch)
@@ -139,27 +134,26 @@ class Objective(nn.Module):
     def _translation(self, part: Part, embeddings: Tensor, batch: _Tensors) -> Tensor:
         assert self.config.translation_consistency
         statistic, other = self.config.translation_consistency.statistic, self._tensors(part.references)
-        if statistic == "tokens":
-            with self._dropout_off(), torch.no_grad():
-                other_embeddings = self._embed(other)
-                other_states = self.model.states(other_embeddings, other.attention)
-                said = token_presence(self._head(other_states, other), other.candidates)
-            states = self.model.states(embeddings, batch.attention)
-            unit = lambda x: nn.functional.normalize(x.detach().float(), dim=-1)
-            partners, matched = consistency.match_tokens(
-                torch.cat([unit(other_embeddings), unit(other_states)], -1),
-                torch.cat([unit(embeddings), unit(states)], -1),
-                other.content,
-                batch.content,
-            )
-            own = token_presence(self._head(states, batch), batch.candidates)
-            said = said.gather(2, partners[:, None].expand_as(own))
-            return consistency.translation_divergence(said, own.masked_fill(~matched[:, None], -1e4))
-        reference = self._clean_scores(self._embed(other), other)
-        return consistency.translation_divergence(
-            consistency.summarise(reference, other.candidates, statistic),
-            consistency.summarise(self._scores(embeddings, batch), batch.candidates, statistic),
-        )
+        with self._dropout_off(), torch.no_grad():
+            other_embeddings = self._embed(other)
+            other_states = self.model.states(other_embeddings, other.attention)
+            reference = self._head(other_states, other), other.candidates
+        states = self.model.states(embeddings, batch.attention)
+        translated = self._head(states, batch), batch.candidates
+        if statistic != "tokens":
+            summaries = consistency.summarise(*reference, statistic), consistency.summarise(*translated, statistic)
+            return consistency.translation_divergence(*summaries)
+        features = consistency.likeness(other_embeddings, other_states), consistency.likeness(embeddings, states)
+        matches = consistency.match_tokens(*features, other.content, batch.content)
+        return consistency.aligned_divergence(token_presence(*reference), token_presence(*translated), *matches)
+
+    def _self_training(self, embeddings: Tensor, batch: _Tensors) -> tuple[Tensor, Tensor]:
+        """The pupil has some words hidden, so it must learn the contexts in which the teacher found entities."""
+        assert self.config.self_training
+        clean = self._clean_scores(embeddings, batch)
+        hidden = batch.content & (torch.rand(batch.ids.shape, device=clean.device) < self.config.self_training.masking)
+        states = self.model.states(embeddings - hidden[..., None] * self.embeddings(batch.ids), batch.attention)
+        return states, consistency.pseudo_label_loss(self._head(states, batch), clean, batch.candidates)
 
     def _adversary(
         self, states: Tensor, batch: _Tensors, part: Part, step: Step, weight: float

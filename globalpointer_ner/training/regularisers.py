@@ -13,6 +13,7 @@ from globalpointer_ner.config import Config
 from globalpointer_ner.nn.adversary import LanguageAdversary
 from globalpointer_ner.training.multiplier import Multiplier
 from globalpointer_ner.training.objective import Weights
+from globalpointer_ner.training.steps import Step
 
 # The adversary rehearses on the token states of this many recent steps, so many tokens at a time.
 RECENT_STEPS, REHEARSAL_TOKENS = 8, 512
@@ -33,24 +34,32 @@ class Regularisers:
             self.rehearsal = torch.optim.Adam(adversary.parameters(), lr=own.learning_rate)
 
     def weights(self, step: int) -> Weights:
-        """For step `step`, from 0. Weights ramp in, since there is nothing worth being consistent with at first."""
+        """For step `step`, from 0.
+
+        Consistency starts late. An untrained head is unsure of every span, so the divergence is thousands of times
+        its later size, and the cheapest way to lower it is to ignore the text and never learn.
+        """
         config, progress = self.config, (step + 1) / self.total_steps
-        weights: dict[str, float] = {name: multiplier.weight for name, multiplier in self.multipliers.items()}
-        if config.rdrop and "rdrop" in weights:
-            weights["rdrop"] *= _ramp(progress, config.rdrop.ramp)
-        if config.vat and config.vat.weight:
-            weights["vat"] = config.vat.weight * _ramp(progress, config.vat.ramp)
+        weights = {"adversary": self.multipliers["adversary"].weight} if "adversary" in self.multipliers else {}
+        if config.rdrop and config.rdrop.weight and progress > config.rdrop.start:
+            weights["rdrop"] = self.multipliers["rdrop"].weight * _ramp(
+                progress - config.rdrop.start, config.rdrop.ramp
+            )
+        if config.vat and config.vat.weight and progress > config.vat.start:
+            weights["vat"] = config.vat.weight * _ramp(progress - config.vat.start, config.vat.ramp)
         for name, late in (("translation", config.translation_consistency), ("self_training", config.self_training)):
             if late and late.weight and progress > late.start:
                 weights[name] = late.weight
         return Weights(**weights)
 
-    def update(self, terms: dict[str, float], languages: int) -> dict[str, float]:
+    def update(self, terms: dict[str, float], step: Step, label_count: int) -> dict[str, float]:
         """Move the multipliers, given the step's terms over all processes. Returns the targets, for the log."""
-        if self.config.rdrop and "rdrop" in self.multipliers:
-            # A divergence's size depends on the data, but its ratio to the task loss does much less.
-            divergence, allowed = terms["rdrop_divergence"], self.config.rdrop.target * terms["loss"]
-            self.multipliers["rdrop"].update((divergence - allowed) / max(divergence + allowed, 1e-30))
+        if self.config.rdrop and "rdrop_divergence" in terms and step.entities:
+            # A text's divergence grows with its entities, so a target for each entity carries between corpora.
+            divergence = terms["rdrop_divergence"] * step.texts["labelled"] * label_count / step.entities
+            allowed = self.config.rdrop.target
+            self.multipliers["rdrop"].update((divergence - allowed) / (divergence + allowed))
+        languages = len(step.language_tokens)
         if not self.config.adversary or languages < 2:
             return {}
         target = self.config.adversary.target * math.log(languages)

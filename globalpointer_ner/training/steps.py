@@ -43,6 +43,10 @@ class Step:
                 tokens[example.language] += len(example)
         return cls(parts, texts, tokens)
 
+    @property
+    def entities(self) -> int:
+        return sum(len(example.gold) for part in self.parts for example in part.examples)
+
     def pieces(self, rank: int, processes: int, splits: int) -> Iterator[Part]:
         """This process's rows of each part, in up to `splits` passes."""
         for part in self.parts:
