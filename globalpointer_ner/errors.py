@@ -91,7 +91,7 @@ class Findings(list[Finding]):
         for finding in self:
             kinds.setdefault(finding.kind, []).append(finding)
         for first, *rest in kinds.values():
-            more = f" (and {len(rest):,} more like it; `gpner check` lists them)" if rest else ""
+            more = f" (and {len(rest):,} more like it)" if rest else ""
             level = logging.INFO if first.severity == "notice" else logging.WARNING
             logger.log(level, "%s: %s%s", first.location, first.message, more)
         self.clear()

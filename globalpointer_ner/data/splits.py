@@ -54,16 +54,14 @@ def read_splits(data: Data, findings: Findings) -> Splits:
         raise DataError("the training data has no entities", sources["train"][0].path, hint)
     if not dev:
         train, dev = split_off(train, data.dev_share, findings)
-    return Splits(
-        train,
-        dev,
-        test,
-        {language: read_unlabelled(own, language, findings) for language, own in data.unlabeled.items()},
-        [read_translations(group, findings) for group in data.parallel],
-        read_translations(data.agreement, findings, labels=True),
-        dev_held_out=not sources["dev"],
-        mapping=mapping,
-    )
+    sides = read_translations(data.agreement, findings, labels=True)
+    agreement = {language: [relabel(each, mapping) for each in own] for language, own in sides.items()}
+    tested = {document.text for own in (test, *agreement.values()) for document in own if document.text.strip()}
+    unlabeled: Translations = {}
+    for language, own in data.unlabeled.items():
+        unlabeled |= _without(tested, {language: read_unlabelled(own, language, findings)}, findings)
+    parallel = [_without(tested, read_translations(group, findings), findings) for group in data.parallel]
+    return Splits(train, dev, test, unlabeled, parallel, agreement, not sources["dev"], mapping)
 
 
 def label_mapping(data: Data, present: set[str]) -> dict[str, str | None]:
@@ -113,6 +111,17 @@ def split_off(documents: Sequence[Document], share: float, findings: Findings) -
         return train, train
     findings.notice("dev split", "data.dev", f"not given, so {len(dev):,} training documents are held out for it")
     return train, dev
+
+
+def _without(tested: set[str], sides: Translations, findings: Findings) -> Translations:
+    """Training on test text flatters scores even without its labels."""
+    kept = []
+    for unit in zip(*sides.values(), strict=True):
+        if leak := next((document for document in unit if document.text in tested), None):
+            findings.notice("tested", leak.location, "left out of the unlabelled text, as it is also a test text")
+        else:
+            kept.append(unit)
+    return {language: [unit[index] for unit in kept] for index, language in enumerate(sides)}
 
 
 def _dataset_splits(name: str) -> dict[str, Source]:

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 
 from globalpointer_ner import atomic
 from globalpointer_ner.data.formats.brat import write_brat
-from globalpointer_ner.data.formats.conll_writer import write_conll
+from globalpointer_ner.data.formats.conll_writer import NOT_IN_TAGS, write_conll
 from globalpointer_ner.data.formats.label_studio import to_task
 from globalpointer_ner.data.formats.span_records import to_doccano, to_record
 from globalpointer_ner.data.formats.span_table import write_span_table
@@ -29,7 +29,7 @@ _HAS: dict[str, Callable[[Document], Any]] = {
     "unlabelled text, which will read as having no entities": lambda document: document.entities is None,
     "half of a surrogate pair, which becomes U+FFFD": lambda document: _SURROGATE.search(document.text),
     "spaces in a label, which become _": lambda document: any(len(s.label.split()) > 1 for s in document.spans),
-    "tabs or line breaks in a label, which become _": lambda d: any(not s.label.isprintable() for s in d.spans),
+    "a tab, line break or | in a label, which becomes _": lambda d: any(NOT_IN_TAGS.search(s.label) for s in d.spans),
 }
 _SCORES, _IDS, _LANGUAGES, _EXTRA, _OWN_LABEL, _UNLABELLED, _HALF_PAIRS, _SPACES, _TABS = _HAS
 CANNOT_HOLD: dict[str, tuple[str, ...]] = {

@@ -88,9 +88,12 @@ def _tag_columns(columns: Sequence[list[str]]) -> list[int]:
             (chunks if labels and len(labels & _CHUNKS) > len(labels) / 2 else found).append(number)
         elif valid + counts["_"] + counts["-"] == len(column):
             sparse.append(number)
-    if len(found) == len(columns):  # A tiny file whose words happen to look like tags.
-        return found[1:]
-    return found or sparse[-1:] or chunks[-1:]
+    # In a tiny file, the words themselves may happen to look like tags.
+    if found[:1] == [0] and len(found) + len(chunks) == len(columns):
+        found = found[1:]
+    # Chunks stand before the entities, and after the words and their parts of speech.
+    later = [number for number in chunks if number == 1 or (found and number > found[0])]
+    return sorted(found + later) or sparse[-1:] or chunks[-1:]
 
 
 def _bare_column(columns: Sequence[list[str]]) -> list[int]:

@@ -7,8 +7,9 @@ from typing import TextIO
 import regex
 
 from globalpointer_ner.data.tags import Offsets, spans_to_layers
-from globalpointer_ner.documents import Document
+from globalpointer_ner.documents import Document, Span
 
+NOT_IN_TAGS = regex.compile(r"[\t\r\n|]")
 _WORD = regex.compile(r"[[\w]--[\p{Han}\p{Hiragana}\p{Katakana}]]+|[^\s\x1c-\x1f]\p{M}*", regex.V1)
 
 
@@ -17,7 +18,8 @@ def write_conll(documents: Iterable[Document], stream: TextIO) -> None:
     tagged = []
     for document in documents:
         offsets = _words(document)
-        tagged.append((document, offsets, spans_to_layers(document.spans, offsets)))
+        spans = (Span(span.start, span.end, NOT_IN_TAGS.sub("_", span.label)) for span in document.spans)
+        tagged.append((document, offsets, spans_to_layers(spans, offsets)))
     depth = max([1, *(len(layers) for _, _, layers in tagged)])
     for document, offsets, layers in tagged:
         for name, value in (("id", document.id), ("language", document.language)):

@@ -1,6 +1,7 @@
 """CSV with a `text` column, and optionally a row for each entity."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TextIO
@@ -65,7 +66,8 @@ def write_span_table(documents: Iterable[Document], stream: TextIO) -> None:
 def _marks(row: dict[str, str]) -> list[Mark]:
     if not any(row.get(name) for name in ("start", "end", "label")):
         return []
-    return [Mark(row["start"], row["end"], row.get("label"), row.get("mention") or None)]
+    score = float(row["score"]) if re.fullmatch(r"[01](\.\d+)?", row.get("score", "")) else None
+    return [Mark(row["start"], row["end"], row.get("label"), row.get("mention") or None, score)]
 
 
 def _rows(lines: Iterable[Line], sample: Sequence[Line], reading: Reading) -> Iterator[tuple[dict[str, str], str]]:
