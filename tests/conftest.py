@@ -28,7 +28,7 @@ def encoder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def run(tmp_path_factory, encoder):
     """A finished run that has learned the toy corpus. Its data lies beside it. Tests must not change it."""
-    return train(tmp_path_factory.mktemp("toy"), encoder, {"training.max_steps": 200, "training.patience": None})
+    return train(tmp_path_factory.mktemp("toy"), encoder, {"training.max_steps": 150, "training.patience": None})
 
 
 @pytest.fixture(scope="session")
