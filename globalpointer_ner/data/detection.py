@@ -29,14 +29,15 @@ def read_file(path: Path, reading: Reading) -> Iterator[Document]:
     named = reading.source.format
     if named is not None and named not in FORMATS:
         raise DataError(f"unknown format `{named}`", reading.name, suggest(named, FORMATS))
-    if named in ("parquet", "datasets") or path.is_dir() or path.suffix in (".parquet", ".arrow"):
+    if named in ("parquet", "datasets") or path.is_dir() or path.suffix.lower() in (".parquet", ".arrow"):
         yield from read_dataset(str(path), None, reading)
     elif named == "brat" or (named is None and is_brat(path)):
         yield from read_brat(path, reading)
     else:
         with open_text(path, reading.source.encoding, reading.findings) as stream:
-            limit = _MAX_JSON_LINE if ".json" in path.suffixes else MAX_RECORD_CHARACTERS
-            yield from _read_lines(numbered_lines(stream, reading.name, limit), set(path.suffixes), reading)
+            suffixes = {suffix.lower() for suffix in path.suffixes}
+            limit = _MAX_JSON_LINE if ".json" in suffixes else MAX_RECORD_CHARACTERS
+            yield from _read_lines(numbered_lines(stream, reading.name, limit), suffixes, reading)
     reading.finish()
 
 

@@ -1,5 +1,6 @@
 """What every reader shares: the file's name and options, and the checks that turn marks into spans."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -47,6 +48,8 @@ class Reading:
             marks = _from_utf16(text, marks)
         elif convention is None and marks and not text.isascii() and max(text) > "\uffff":
             marks = self._settle_utf16(text, marks, location)
+        if self.source.offsets is None and marks and not unicodedata.is_normalized("NFC", text):
+            _refuse_composed_offsets(text, marks, location)
         spans = []
         for mark in marks:
             _check(text, mark, location)
@@ -104,6 +107,15 @@ class Reading:
         return converted
 
 
+def _refuse_composed_offsets(text: str, marks: Sequence[Mark], location: str) -> None:
+    if not _all_fit(text, marks) and _all_fit(unicodedata.normalize("NFC", text), marks):
+        raise DataError(
+            "the text stores accents as characters of their own (NFD), and the offsets do not count them",
+            location,
+            "Normalise the text to NFC, or set the option `offsets: exclusive` if they are right.",
+        )
+
+
 def _typed(mark: Mark, location: str) -> Mark:
     start, end = (whole_number(value, location) for value in (mark.start, mark.end))
     if isinstance(mark.label, bool) or not isinstance(mark.label, str | int) or not str(mark.label).strip():
@@ -142,8 +154,11 @@ def _check(text: str, mark: Mark, location: str) -> None:
 
 
 def _same(selected: str, mention: str) -> bool:
+    if selected == mention:
+        return True
+    selected, mention = unicodedata.normalize("NFC", selected), unicodedata.normalize("NFC", mention)
     # Label Studio writes a mention's line break as a backslash and an n.
-    return selected == mention or selected.split() in (mention.split(), mention.replace("\\n", " ").split())
+    return selected.split() in (mention.split(), mention.replace("\\n", " ").split())
 
 
 def _all_fit(text: str, marks: Sequence[Mark]) -> bool:

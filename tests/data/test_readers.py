@@ -51,6 +51,7 @@ FILES = {
     "tag in the middle": "# sent_id = 1\n" + columns("{i}\t{w}\t{t}\t-\tx"),
     "with chunks": "-DOCSTART- -X- O O\n" + columns("{w} NN I-NP {t}"),
     "header": "word\ttag\n" + columns("{w}\t{t}"),
+    "quoted": columns('"{w}"\t"{t}"'),
     "csv": "Sentence #,Word,Tag\n" + columns("Sentence: {s},{w},{t}", gap=""),
     "semicolons": "sentence_id;token;label\n" + columns("{s};{w};{t}", gap=";;\n"),
     "ours": lines(records(lambda text, spans: {"text": text, "entities": keyed("start", "end", "label")(spans)})),
@@ -144,6 +145,7 @@ def record(text, start, end, mention=None):
         (record("Ann", 0, 3) + record("Mira left", 0, 3, "Mira"), r"(?s)data:2: .*'Mir'.*looks inclusive"),
         (record("Mira left", 0, 3) * 3, "offsets: inclusive"),
         (record("🎉 Mira left", 3, 7), "offsets: utf16"),
+        (record("Ko\u0308ln ist", 0, 4), "Normalise the text to NFC"),
         (record("Ann", 0, 9), "do not fit a text of 3"),
         (record("Ann", 0.5, 2), "an offset is 0.5"),
         (record("Ann", 0, 3) + '{"text": "b",}\n', "data:2: invalid JSON"),
@@ -218,3 +220,8 @@ def test_folders_and_globs_read_in_order(tmp_path):
 def test_sentences_beside_a_file_of_tags(parse, tmp_path):
     (tmp_path / "tags").write_text("B-PER I-PER O B-LOC\tan intent\nB-PER O\n")
     assert list(map(mentions, parse("\n".join(TEXTS), tags=str(tmp_path / "tags")))) == MENTIONS
+
+
+def test_a_table_of_spans_as_a_person_types_it(tmp_path):
+    (tmp_path / "A.CSV").write_text('Text, Start, End, Label\n"Ann, Kai", 0, 3, PER\n   \n"Ann, Kai", 5, 8, PER\n')
+    assert list(map(mentions, read(tmp_path / "A.CSV"))) == [[("Ann", "PER"), ("Kai", "PER")]]

@@ -14,7 +14,7 @@ _CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LS
 _WORD_HEADER = re.compile(r"(words?|tokens?|form|text|chars?|character)", re.IGNORECASE)
 _TAG_HEADER = re.compile(r".*(tag|label|ner|entity|bio|iob|outer|inner).*|ne", re.IGNORECASE)
 _SENTENCE_HEADER = re.compile(r"(sent|doc)(ence|ument)?s?([\W_]*(id|idx|index|no|num|number|#))?\W*", re.IGNORECASE)
-_INDEX = re.compile(r"\d+([-.]\d+)?")
+_INDEX = re.compile(r"\d+([-.]\d+)?(E\+\d+)?")
 
 
 @dataclass(frozen=True)

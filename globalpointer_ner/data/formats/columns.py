@@ -18,6 +18,7 @@ from globalpointer_ner.errors import DataError
 SAMPLE_LINES = 5_000
 _METADATA = re.compile(r"#\s*(\w[\w. -]*?) =(?: (.*))?")
 _DOCUMENT_START = re.compile(r"[\s,;]*-DOCSTART-")
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _SPREADSHEET_QUOTED = re.compile(r'"((?:[^"]|"")*(?:""|[,;])(?:[^"]|"")*)"')
 
 
@@ -65,7 +66,9 @@ def _split(line: str, separator: str) -> list[str]:
         return [cell.strip(" ") for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [""])]
     cells = [cell.strip(" ") for cell in line.rstrip("\t ").split("\t")]
     if '"' in line:
-        cells = [match[1].replace('""', '"') if (match := _SPREADSHEET_QUOTED.fullmatch(c)) else c for c in cells]
+        # A lone quote is a word, so only the ways in which spreadsheets quote are undone.
+        quoted = _QUOTED if all(map(_QUOTED.fullmatch, cells)) else _SPREADSHEET_QUOTED
+        cells = [match[1].replace('""', '"') if (match := quoted.fullmatch(cell)) else cell for cell in cells]
     return cells
 
 
@@ -100,7 +103,8 @@ def _sentences(
             reading.findings.fail(DataError(message, reading.at(number), hint))
             sentence.broken = True
         else:
-            before, key = key, [mended[column] or old for column, old in zip(layout.sentence, key, strict=True)]
+            names = (" ".join(mended[column].split()) for column in layout.sentence)
+            before, key = key, [name or old for name, old in zip(names, key, strict=True)]
             if key != before and sentence.rows:
                 if not sentence.broken:
                     yield sentence, article

@@ -78,8 +78,11 @@ def _rows(lines: Iterable[Line], sample: Sequence[Line], reading: Reading) -> It
     skipped, separator = found
     if any(line.strip() for _, line in sample[:skipped]):
         reading.findings.notice("title", reading.at(1), "passed over, as it stands above the header")
+    spaced = f"{separator} " in sample[skipped][1]
     csv.field_size_limit(MAX_RECORD_CHARACTERS)
-    reader = csv.reader((line for _, line in islice(lines, skipped, None)), delimiter=separator, strict=True)
+    reader = csv.reader(
+        (line for _, line in islice(lines, skipped, None)), delimiter=separator, strict=True, skipinitialspace=spaced
+    )
     location = reading.at(skipped + 1)
     try:
         known = (*COLUMNS, (reading.source.text_field or "").lower())
@@ -89,7 +92,7 @@ def _rows(lines: Iterable[Line], sample: Sequence[Line], reading: Reading) -> It
             if any(cells[len(names) :]):
                 hint = "Put quotes around a cell that holds the separator."
                 raise DataError(f"{len(cells)} cells under a header of {len(names)}", location, hint)
-            if any(cells):
+            if any(cell.strip() for cell in cells):
                 cells += [""] * len(names)
                 yield {name: _unguard(cell) for name, cell in zip(names, cells, strict=False) if name}, location
             location = reading.at(skipped + reader.line_num + 1)
