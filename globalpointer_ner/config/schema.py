@@ -174,12 +174,12 @@ class Adversary(Section):
 class TranslationConsistency(Section):
     weight: Weight = 0.3
     statistic: Literal["presence", "counts", "tokens"] = "tokens"
-    start: Share = 0.25
+    start: Share = 0.5
 
 
 class SelfTraining(Section):
-    weight: Weight = 1.0
-    start: Share = 0.35
+    weight: Weight = 0.5
+    start: Share = 0.5
     masking: Share = 0.15
 
 

@@ -25,7 +25,7 @@ def load_encoder(name: str, config: Any, layers: int | None = None, dropout: flo
         for setting in dropout_rates(config):
             setattr(config, setting, dropout)
     try:
-        with no_progress_bars():
+        with quietly():
             encoder, report = AutoModel.from_pretrained(
                 name, config=config, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
             )
@@ -45,12 +45,15 @@ def load_encoder(name: str, config: Any, layers: int | None = None, dropout: flo
 
 
 @contextmanager
-def no_progress_bars() -> Iterator[None]:
-    """transformers draws one for each load and save, however quick. Those of downloads stay."""
+def quietly() -> Iterator[None]:
+    """transformers draws a bar for each load and save, and warns of the pooler that we leave out."""
     before = logging.set_tqdm_hook(lambda make, arguments, options: make(*arguments, **{**options, "disable": True}))
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
     try:
         yield
     finally:
+        logging.set_verbosity(verbosity)
         logging.set_tqdm_hook(before)
 
 

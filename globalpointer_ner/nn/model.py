@@ -11,7 +11,7 @@ from transformers import AutoConfig
 
 from globalpointer_ner.errors import first_line
 from globalpointer_ner.model_folder import HEAD_FILE, ModelSettings, damaged
-from globalpointer_ner.nn.encoder import load_encoder, no_progress_bars
+from globalpointer_ner.nn.encoder import load_encoder, quietly
 from globalpointer_ner.nn.heads import EfficientGlobalPointer, GlobalPointer
 
 
@@ -48,7 +48,7 @@ class SpanModel(nn.Module):
             return self.head(states.float(), width)
 
     def save(self, folder: Path) -> None:
-        with no_progress_bars():
+        with quietly():
             self.encoder.save_pretrained(folder, max_shard_size="1000GB")
         save_file({name: value.detach() for name, value in self.added_parameters().items()}, folder / HEAD_FILE)
 

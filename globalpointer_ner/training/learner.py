@@ -2,6 +2,7 @@
 
 import math
 import random
+import warnings
 from contextlib import nullcontext
 from typing import Any
 
@@ -34,7 +35,9 @@ class Learner:
         self.epoch_ends = self.streams.labelled.epoch_ends(epochs)
         self.total_steps = min(self.epoch_ends[-1], training.max_steps or self.epoch_ends[-1])
         self.objective = Objective(building.build_model(config, prepared, device), config, prepared).to(device)
-        self.wrapped = accelerator.prepare_model(self.objective, device_placement=False)
+        # torch objects to the name under which accelerate passes `broadcast_buffers`.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            self.wrapped = accelerator.prepare_model(self.objective, device_placement=False)
         rate = training.learning_rate
         self.learning_rate = building.default_learning_rate(self.objective.model) if rate == "auto" else rate
         self.optimiser = building.build_optimiser(self.objective, config, self.learning_rate)

@@ -77,6 +77,7 @@ def toy_config(folder, encoder, changes=None):
         },
         "model": {"encoder": str(encoder), "head_size": 16, "max_length": 32, "max_span": 6},
         "training": {
+            "device": "cpu",
             "max_steps": 6,
             "batch_tokens": 128,
             "learning_rate": 0.01,

@@ -14,7 +14,7 @@ from support.corpus import ROOT
 from support.learning import step_gradients
 from support.running import COMMAND, EVERY_METHOD, events, free_port, toy_config
 
-PATIENCE = 240
+PATIENCE = 150
 LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
 
 

@@ -8,6 +8,7 @@ from globalpointer_ner.nn.losses import sigmoid_kl
 from globalpointer_ner.training import consistency
 from globalpointer_ner.training.objective import Objective
 
+from support.corpus import toy_documents, write_jsonl
 from support.encoders import save_encoder
 from support.learning import make_learner, step_gradients
 from support.running import EVERY_METHOD, events, gpner, toy_config, train, weights
@@ -127,13 +128,24 @@ def test_translation_consistency_trains_with_each_statistic(tmp_path, encoder, s
 
 
 def test_translation_consistency_teaches_a_language_that_has_no_labels(tmp_path, encoder):
+    english, letters = [each.text for each in toy_documents(60, seed=4)], {}
+    coded = [
+        " ".join(letters.setdefault(w, "abcdefghijklmnopqrstuvwxyz0123456789"[len(letters)]) for w in t.split())
+        for t in english
+    ]
+    sides = {
+        name: str(write_jsonl(tmp_path / name, ({"text": t} for t in own)))
+        for name, own in (("en", english), ("xx", coded))
+    }
     scores = []
     for weight in (0, 1):
-        changes = {"translation_consistency": {"weight": weight, "statistic": "presence"}, "training.max_steps": 150}
-        run = train(tmp_path / str(weight), encoder, changes)
-        sides = [f"{name}={run.parent / name}.jsonl" for name in ("en", "de")]
-        scores.append(gpner("agreement", "--model", run, *sides, "--json").json()["languages"]["de"]["agreement"])
-    assert scores[0] < scores[1]
+        changes = {"translation_consistency": {"weight": weight, "statistic": "counts"}, "data.parallel": [sides]}
+        run = train(tmp_path / str(weight), encoder, changes | {"training.max_steps": 100, "training.patience": None})
+        result = gpner(
+            "agreement", "--model", run, *(f"{name}={path}" for name, path in sides.items()), "--json"
+        ).json()
+        scores.append(result["languages"]["xx"]["agreement_with_entities"])
+    assert scores[0] + 0.3 < scores[1]
 
 
 def test_the_reference_side_is_held_fixed():

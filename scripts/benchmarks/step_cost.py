@@ -1,0 +1,43 @@
+"""What a step with each method costs in plain steps, on the same batches, interleaved in one run.
+
+python scripts/benchmarks/step_cost.py --config configs/few-conll2003.yaml
+"""
+
+import argparse
+import time
+
+from globalpointer_ner.config import load_config
+from globalpointer_ner.data.splits import read_splits
+from globalpointer_ner.errors import Findings
+from globalpointer_ner.nn.devices import keep_freed_memory
+from globalpointer_ner.training.conduct import start_accelerator
+from globalpointer_ner.training.learner import Learner
+from globalpointer_ner.training.preparation import prepare
+from globalpointer_ner.training.run_folder import RunFolder
+
+METHODS = {"plain": [], "R-Drop": ["rdrop.start=0"], "VAT": ["vat.start=0"]}
+WARM_UP = 2
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--config", required=True)
+    parser.add_argument("--steps", type=int, default=20)
+    arguments, learners = parser.parse_args(), {}
+    keep_freed_memory()
+    for name, changes in METHODS.items():
+        config = load_config(arguments.config, changes)
+        prepared = prepare(config, read_splits(config.data, Findings()), Findings())
+        learners[name] = Learner(config, prepared, *start_accelerator(config, RunFolder(config.output_dir)))
+    seconds = dict.fromkeys(learners, 0.0)
+    for step in range(WARM_UP + arguments.steps):
+        for name, learner in learners.items():
+            started = time.perf_counter()
+            learner.step(step)
+            seconds[name] += (time.perf_counter() - started) * (step >= WARM_UP)
+    for name, total in seconds.items():
+        print(f"{name}: {total / seconds['plain']:.2f} plain steps")
+
+
+if __name__ == "__main__":
+    main()
