@@ -1,13 +1,13 @@
 # Labels in English only, scored on Spanish, Dutch and German. Every `sample` is a fixed random slice.
 # Only English dev labels choose anything, and no test text is among the unlabelled or parallel text.
 data:
-  train: {path: "dataset:conll2003:train", sample: 800}
-  dev: {path: "dataset:conll2003:dev", sample: 300}
+  train: {path: "dataset:conll2003:train", sample: 700}
+  dev: {path: "dataset:conll2003:dev", sample: 200}
   test:
     - {path: "dataset:conll2003:test", sample: 500}
-    - {path: "dataset:conll2002-es:test", sample: 350}
-    - {path: "dataset:conll2002-nl:test", sample: 600}
-    - {path: "dataset:conll2003-de:test", sample: 600}
+    - {path: "dataset:conll2002-es:test", sample: 300}
+    - {path: "dataset:conll2002-nl:test", sample: 500}
+    - {path: "dataset:conll2003-de:test", sample: 500}
   unlabeled:
     es: {path: "dataset:conll2002-es:dev", sample: 1000}
     nl: {path: "dataset:conll2002-nl:dev", sample: 1000}

@@ -7,7 +7,7 @@ model:
   encoder: sentence-transformers/all-MiniLM-L6-v2
 training:
   epochs: 50
-  max_steps: 200
+  max_steps: 160
   learning_rate: 2.5e-4
   batch_tokens: 256
   eval_steps: 10000  # only after the last step

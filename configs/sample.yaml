@@ -4,5 +4,5 @@ data:
 model:
   encoder: sentence-transformers/all-MiniLM-L6-v2
 training:
-  epochs: 8
+  epochs: 12
   batch_tokens: 256

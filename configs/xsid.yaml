@@ -2,7 +2,7 @@
 # The validation sets of the other languages serve as unlabelled and parallel text; their labels are never read.
 data:
   language: en
-  train: {path: runs/xsid-data/en.train.jsonl, sample: 2000}
+  train: {path: runs/xsid-data/en.train.jsonl, sample: 1500}
   dev: runs/xsid-data/en.valid.jsonl
   test:
     - {path: runs/xsid-data/en.test.jsonl, language: en}
@@ -24,7 +24,7 @@ model:
   encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
   layers: 6
 training:
-  epochs: 2
+  epochs: 3
   learning_rate: 2.5e-4
   batch_tokens: 256
   join: 0

@@ -11,6 +11,7 @@ from typing import Any
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.responses import HTMLResponse, Response
 from pydantic import BaseModel, ConfigDict, ValidationError
+from starlette.requests import ClientDisconnect
 
 from globalpointer_ner import __version__
 from globalpointer_ner.data.formats.span_records import span_to_record
@@ -134,17 +135,17 @@ def create_app(recognizer: Recognizer, limits: Limits | None = None) -> FastAPI:
 async def _read_texts(request: Request, limits: Limits) -> list[str]:
     """The body is read here, not by FastAPI, so that an oversized one is refused before it is held."""
     body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > limits.max_bytes:
-            raise HTTPException(413, f"The request is over {limits.max_bytes:,} bytes. Send less at a time.")
     try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > limits.max_bytes:
+                raise HTTPException(413, f"The request is over {limits.max_bytes:,} bytes. Send less at a time.")
         texts = Texts.model_validate(json.loads(body)).texts
     except ValidationError as error:
         fault = error.errors()[0]
         place = ascii(".".join(map(str, fault["loc"])) or "body")
         raise HTTPException(422, f"{place}: {fault['msg']}. {_EXAMPLE}") from None
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError, ClientDisconnect):
         raise HTTPException(400, f"The body is not valid JSON. {_EXAMPLE}") from None
     if len(texts) > limits.max_texts:
         raise HTTPException(413, f"The request has over {limits.max_texts:,} texts. Send fewer at a time.")

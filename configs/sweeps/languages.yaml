@@ -6,6 +6,7 @@ fixed 1: {adversary.weight: 1}
 fixed 10: {adversary.weight: 10}
 learned, rate 0.05: {adversary: {weight: learned, rate: 0.05}}
 learned, rate 0.005: {adversary: {weight: learned, rate: 0.005}}
-translations: {translation_consistency.weight: 0.3}
-learned + translations: {adversary.weight: learned, translation_consistency.weight: 0.3}
-translations + self-training: {translation_consistency.weight: 0.3, self_training.weight: 1}
+translations: {translation_consistency: {}}
+learned + translations: {adversary: {}, translation_consistency: {}}
+no adversary, 3 epochs: {training.epochs: 3}
+translations + self-training, 3 epochs: {translation_consistency: {}, self_training: {}, training.epochs: 3}

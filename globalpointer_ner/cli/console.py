@@ -60,7 +60,7 @@ class _Handler(logging.Handler):
 
 
 def show_logs(level: int = logging.INFO) -> None:
-    logger.handlers = [_Handler()]
+    logger.handlers, logger.propagate = [_Handler()], False
     logger.setLevel(level)
 
 

@@ -172,7 +172,7 @@ class Adversary(Section):
 
 
 class TranslationConsistency(Section):
-    weight: Weight = 0.3
+    weight: Weight = 0.1
     statistic: Literal["presence", "counts", "tokens"] = "tokens"
     start: Share = 0.5
 

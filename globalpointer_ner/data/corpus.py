@@ -103,7 +103,10 @@ def _dataset_split(source: Source) -> tuple[str, str | None]:
 def _read(source: Source, findings: Findings, labels: bool) -> Iterator[Document]:
     if source.path.startswith(DATASET_PREFIX):
         for part in dataset_sources(source):
-            yield from read_documents(part, findings, labels)
+            # A short place is easier to read, and keeps this machine's paths out of reports.
+            name = f"{source.path.split(':')[1]}/{Path(part.path).name}"
+            for document in read_file(Path(part.path), Reading(name, part, findings, labels)):
+                yield replace(document, language=part.language)
         return
     name, split = _dataset_split(source)
     if name.startswith(HUB_PREFIX) or split:

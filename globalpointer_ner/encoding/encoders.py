@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from importlib import metadata
 from typing import NamedTuple
 
 import regex
@@ -37,7 +38,9 @@ _GPU = {
 
 def has_gpu() -> bool:
     """Asked without importing torch, which takes seconds."""
-    return shutil.which("nvidia-smi") is not None
+    return shutil.which("nvidia-smi") is not None and not any(
+        found.version.endswith("+cpu") for found in metadata.distributions(name="torch")
+    )
 
 
 def choose_encoder(documents: Sequence[Document], gpu: bool) -> Choice:

@@ -29,7 +29,7 @@ def read_brat(path: Path, reading: Reading) -> Iterator[Document]:
             spans += reading.spans(text, [mark], location)
         except DataError as error:
             reading.findings.fail(error)
-    yield Document(text, reading.tidy(text, spans, str(annotations)), path.stem, location=str(annotations))
+    yield Document(text, reading.tidy(text, spans, str(annotations)), path.stem, location=reading.name)
 
 
 def write_brat(documents: Iterable[Document], folder: Path) -> None:

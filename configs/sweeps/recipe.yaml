@@ -1,0 +1,3 @@
+# Arms for configs/xsid.yaml.
+baseline: {}
+translations + self-training: {translation_consistency: {}, self_training: {}}
