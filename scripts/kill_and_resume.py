@@ -4,12 +4,16 @@ python scripts/kill_and_resume.py --config configs/every-method.yaml --kills 50
 """
 
 import argparse
+import ctypes
 import multiprocessing
 import random
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
+
+from tqdm.auto import tqdm
 
 from globalpointer_ner import Recognizer
 from globalpointer_ner.config import Config, load_config
@@ -21,7 +25,9 @@ CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload(["globalpointer_ner.training.conduct", "transformers.models.bert.modeling_bert"])
 
 
-def work(config: Config, steps: "multiprocessing.sharedctypes.Synchronized[int]") -> None:
+def work(config: Config, steps: ctypes.c_int) -> None:
+    # A progress bar's lock would be a semaphore, which each kill would leak.
+    tqdm.set_lock(threading.RLock())
     train(config, resume=True, on_step=lambda step, total, loss: setattr(steps, "value", step))
 
 

@@ -59,9 +59,10 @@ class _Handler(logging.Handler):
         complain("warning" if record.levelno >= logging.WARNING else "", record.getMessage())
 
 
-def show_logs(level: int = logging.INFO) -> None:
+def show_logs(main_process: bool = True) -> None:
+    """Of several processes, all but the first show only errors."""
     logger.handlers, logger.propagate = [_Handler()], False
-    logger.setLevel(level)
+    logger.setLevel(logging.INFO if main_process else logging.ERROR)
 
 
 @contextmanager

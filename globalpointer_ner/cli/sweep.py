@@ -25,6 +25,7 @@ def sweep(
     from globalpointer_ner.training.run_folder import RunFolder
     from globalpointer_ner.training.sweep import plan_trials, read_arms, summarise
 
+    console.show_logs(is_main_process())
     chosen = read_arms(arms, vary or ())
     folder, trials = plan_trials(config, overrides or (), chosen, seeds)
     for number, trial in enumerate(trials, 1):

@@ -1,6 +1,5 @@
 """`gpner train`"""
 
-import logging
 from typing import Annotated
 
 from typer import Option
@@ -25,8 +24,7 @@ def train(
     from globalpointer_ner.training import run
     from globalpointer_ner.training.run_folder import RunFolder
 
-    if not run.is_main_process():
-        console.show_logs(logging.ERROR)
+    console.show_logs(run.is_main_process())
     with console.training_progress() as on_step:
         summary = run.train(settings, resume, overwrite, on_step)
     if summary:

@@ -1,7 +1,7 @@
 """The part of a run that needs torch: set up devices, train, and score the best model once."""
 
+import atexit
 import json
-import os
 from typing import Any
 
 import torch
@@ -49,7 +49,9 @@ def conduct(
             _record(learner, splits, folder)
         accelerator.init_trackers(folder.tensorboard.name)
         progress = fit(learner, splits.dev, folder, on_step if main else None)
-        accelerator.end_training()
+        # Not `end_training`, which would also disband the processes: a sweep has more runs for them.
+        for tracker in accelerator.trackers:
+            tracker.finish()
         del learner
         return finish(config, splits, folder, progress, str(device)) if main else None
     except (OSError, SafetensorError, RuntimeError) as error:
@@ -67,7 +69,15 @@ def start_accelerator(config: Config, folder: RunFolder) -> tuple[Accelerator, t
         project_dir=str(folder.path),
         kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False)],
     )
-    return accelerator, accelerator.device if int(os.environ.get("WORLD_SIZE", "1")) > 1 else device
+    if accelerator.num_processes == 1:
+        return accelerator, device
+    atexit.register(_disband)
+    return accelerator, accelerator.device
+
+
+def _disband() -> None:
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
 
 
 def _record(learner: Learner, splits: Splits, folder: RunFolder) -> None:

@@ -39,4 +39,3 @@ if __name__ == "__main__":
         "multipliers": state["regularisers"]["multipliers"],
     }
     torch.save(held, f"{sys.argv[3]}/rank{learner.accelerator.process_index}.pt")
-    learner.accelerator.end_training()

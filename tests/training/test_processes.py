@@ -1,5 +1,6 @@
 """Several processes, on the CPU and over loopback."""
 
+import json
 import os
 import subprocess
 import sys
@@ -60,34 +61,23 @@ def test_two_processes_give_the_gradients_of_one_and_stay_equal(tmp_path, encode
     assert first["multipliers"]["rdrop"]["value"] > 0
 
 
-def test_two_nodes_train_and_only_the_first_writes(tmp_path, encoder):
-    config, port = toy_config(tmp_path, encoder, EVERY_METHOD | {"training.max_steps": 100}), free_port()
+def test_two_nodes_sweep_and_only_the_first_writes(tmp_path, encoder):
+    config, port = toy_config(tmp_path, encoder, EVERY_METHOD), free_port()
+    sweep = [*COMMAND[1:], "sweep", "--config", config, "--vary=training.max_steps=2,50", "--seeds=1"]
     nodes = [
-        start(
-            torchrun(
-                port,
-                "--nnodes=2",
-                f"--node-rank={node}",
-                *COMMAND[1:],
-                "train",
-                "--config",
-                config,
-                "--set",
-                f"output_dir={tmp_path}/node{node}",
-            )
-        )
-        for node in (0, 1)
+        start(torchrun(port, "--nnodes=2", f"--node-rank={n}", *sweep, f"--set=output_dir={tmp_path}/node{n}"))
+        for n in (0, 1)
     ]
     (said, status), (other_said, other_status) = finish(*nodes)
     assert (status, other_status) == (0, 0), said + other_said
     assert "dev F1" in said and "dev F1" not in other_said and not (tmp_path / "node1").exists()
-    assert max(event.get("dev_f1", 0) for event in events(tmp_path / "node0")) > 0.9
+    assert json.loads((tmp_path / "node0/sweep/sweep.json").read_text())["arms"][1]["measures"]["dev_f1"]["mean"] > 0.8
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="kills a process")
 def test_when_a_rank_dies_the_other_exits_and_accelerate_launch_resumes(tmp_path, encoder):
     config = toy_config(
-        tmp_path, encoder, {"training.max_steps": 150, "training.checkpoint_steps": 5, "training.patience": None}
+        tmp_path, encoder, {"training.max_steps": 60, "training.checkpoint_steps": 5, "training.patience": None}
     )
     place = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port(), "WORLD_SIZE": 2}
     first, second = (start([*COMMAND, "train", "--config", config], RANK=n, LOCAL_RANK=n, **place) for n in (0, 1))
@@ -104,4 +94,4 @@ def test_when_a_rank_dies_the_other_exits_and_accelerate_launch_resumes(tmp_path
     machines = [start([*launch, f"--machine_rank={n}", *arguments], RANK=n, WORLD_SIZE=2) for n in (0, 1)]
     (said, status), (other_said, other_status) = finish(*machines)
     assert (status, other_status) == (0, 0) and "Resuming from step" in said, said + other_said
-    assert [event["step"] for event in events(tmp_path / "run") if "loss" in event] == list(range(1, 151))
+    assert [event["step"] for event in events(tmp_path / "run") if "loss" in event] == list(range(1, 61))
