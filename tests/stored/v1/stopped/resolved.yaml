@@ -77,7 +77,7 @@ adversary:
   learning_rate: 0.002
   extra_steps: 5
 translation_consistency:
-  weight: 0.3
+  weight: 0.1
   statistic: tokens
   start: 0.0
 self_training:
