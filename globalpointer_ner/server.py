@@ -22,6 +22,8 @@ from globalpointer_ner.inference.recognizer import Recognizer
 
 # A batch stops growing here, so that short requests are not kept waiting by many long ones.
 BATCH_CHARACTERS = 100_000
+# Clients that were answered together ask again together, and this wait keeps them in one batch.
+GATHERING_SECONDS = 0.01
 _EXAMPLE = 'Send JSON such as {"texts": ["Some text"]}.'
 
 Found = list[list[Entity]]
@@ -67,6 +69,7 @@ class Batcher:
     async def run(self) -> None:
         while True:
             batch = [await self.queue.get()]
+            await asyncio.sleep(GATHERING_SECONDS)
             size = sum(map(len, batch[0][0]))
             while size < BATCH_CHARACTERS and not self.queue.empty():
                 batch.append(self.queue.get_nowait())

@@ -1,5 +1,6 @@
 """Group windows of like length under a token budget, and pad them."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -29,13 +30,19 @@ class Batch:
     gold: NDArray[np.int64]
 
 
-def group_by_length(indices: Iterable[int], lengths: Sequence[int], budget: int) -> list[list[int]]:
+def group_by_length(
+    indices: Iterable[int], lengths: Sequence[int], budget: int, most_padding: float = math.inf
+) -> list[list[int]]:
     """Batches of at most `budget` tokens, padding included. A window over the budget goes alone."""
     batches: list[list[int]] = []
+    held = 0
     for index in sorted(indices, key=lengths.__getitem__):
-        if not batches or (len(batches[-1]) + 1) * lengths[index] > budget:
+        padded = len(batches[-1]) * lengths[index] if batches else math.inf
+        if padded + lengths[index] > budget or padded - held > most_padding:
             batches.append([])
+            held = 0
         batches[-1].append(index)
+        held += lengths[index]
     return batches
 
 

@@ -121,7 +121,9 @@ class Recognizer:
         """Each batch, with the text and window number of its rows."""
         places = [(text, window) for text, own in enumerate(windows) for window in range(len(own))]
         lengths = [stop - start + self.tokenizer.special_count for own in windows for start, stop in own]
-        for indices in group_by_length(range(len(places)), lengths, self.backend.batch_tokens):
+        budget = self.backend.batch_tokens
+        # A few texts, as a server gets them, differ so much in length that one batch of them would be half padding.
+        for indices in group_by_length(range(len(places)), lengths, budget, most_padding=budget / 16):
             rows = [places[index] for index in indices]
             examples = [window_example(encoded[text], windows[text][window]) for text, window in rows]
             yield rows, collate(examples, self.tokenizer, self.settings.max_span)

@@ -3,6 +3,7 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
+from globalpointer_ner.encoding.batches import group_by_length
 from globalpointer_ner.training.plan import Packing, Plan, plan_epoch
 
 
@@ -23,3 +24,9 @@ def test_a_step_depends_on_its_number_and_seed_but_not_on_what_came_before():
     assert [Plan("b", lengths, packing).batch(step) for step in range(50)] != batches
     first_epoch = in_order.epoch_ends(1)[0]
     assert batches[:first_epoch] != batches[first_epoch : 2 * first_epoch]
+
+
+def test_a_batch_ends_where_its_padding_would_pass_the_limit():
+    lengths = [4, 30, 5, 31, 6]
+    assert group_by_length(range(5), lengths, 200) == [[0, 2, 4, 1, 3]]
+    assert group_by_length(range(5), lengths, 200, most_padding=3) == [[0, 2, 4], [1, 3]]
