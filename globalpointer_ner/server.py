@@ -22,8 +22,7 @@ from globalpointer_ner.inference.recognizer import Recognizer
 
 # A batch stops growing here, so that short requests are not kept waiting by many long ones.
 BATCH_CHARACTERS = 100_000
-# Clients that were answered together ask again together, and this wait keeps them in one batch.
-GATHERING_SECONDS = 0.01
+LULL_SECONDS, MOST_LULLS = 0.008, 10
 _EXAMPLE = 'Send JSON such as {"texts": ["Some text"]}.'
 
 Found = list[list[Entity]]
@@ -69,12 +68,20 @@ class Batcher:
     async def run(self) -> None:
         while True:
             batch = [await self.queue.get()]
-            await asyncio.sleep(GATHERING_SECONDS)
+            await self._gather()
             size = sum(map(len, batch[0][0]))
             while size < BATCH_CHARACTERS and not self.queue.empty():
                 batch.append(self.queue.get_nowait())
                 size += sum(map(len, batch[-1][0]))
             await self._answer(batch)
+
+    async def _gather(self) -> None:
+        """Clients that were answered together ask again together. Waiting for a lull keeps them in one batch."""
+        for _ in range(MOST_LULLS):
+            waiting = self.queue.qsize()
+            await asyncio.sleep(LULL_SECONDS)
+            if self.queue.qsize() == waiting:
+                return
 
     async def _answer(self, batch: list[tuple[list[str], asyncio.Future[Found]]]) -> None:
         try:

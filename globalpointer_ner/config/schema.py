@@ -144,7 +144,7 @@ class Training(Section):
 
 
 class RDrop(Section):
-    weight: Weight | Literal["learned"] = 0.3
+    weight: Weight | Literal["learned"] = 1.0
     divergence: Literal["sigmoid", "softmax"] = "sigmoid"
     start: Share = 0.2
     ramp: Share = 0.15

@@ -32,6 +32,7 @@ class Progress:
 
     step: int = 0
     best_f1: float = -1.0
+    provisional: bool = False
     stale: int = 0
     seconds: float = 0.0
     pending: list[dict[str, float]] = field(default_factory=list)
@@ -95,6 +96,11 @@ def _evaluation_steps(learner: Learner) -> set[int]:
 def _evaluate(learner: Learner, dev: Sequence[Document], folder: RunFolder, progress: Progress) -> None:
     scores, settings = validate(learner, dev)
     f1 = scores["f1"]
+    # Dev cannot show what other languages gain, so a model from before their methods began must not win on it.
+    provisional = progress.step <= learner.regularisers.teaching_start()
+    if progress.provisional and not provisional:
+        progress.best_f1 = -1.0
+    progress.provisional = provisional
     event = {f"dev_{name}": scores[name] for name in ("f1", "precision", "recall")}
     _log(learner, folder, progress.step, event | {"threshold": settings.threshold})
     logger.info(
@@ -105,7 +111,7 @@ def _evaluate(learner: Learner, dev: Sequence[Document], folder: RunFolder, prog
         " (best)" * (f1 > progress.best_f1),
     )
     # A model that has yet to find anything is not stale. Of equals, the one trained longer is kept.
-    progress.stale = 0 if f1 > progress.best_f1 or progress.best_f1 <= 0 else progress.stale + 1
+    progress.stale = 0 if f1 > progress.best_f1 or progress.best_f1 <= 0 or provisional else progress.stale + 1
     if f1 >= progress.best_f1:
         progress.best_f1 = f1
         if learner.accelerator.is_main_process:

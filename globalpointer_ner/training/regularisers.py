@@ -52,6 +52,11 @@ class Regularisers:
                 weights[name] = late.weight
         return Weights(**weights)
 
+    def teaching_start(self) -> float:
+        """The step after which translation consistency and self-training are both under way; 0 without them."""
+        methods = self.config.translation_consistency, self.config.self_training
+        return max((method.start for method in methods if method and method.weight), default=0) * self.total_steps
+
     def update(self, terms: dict[str, float], step: Step, label_count: int) -> dict[str, float]:
         """Move the multipliers, given the step's terms over all processes. Returns the targets, for the log."""
         if self.config.rdrop and "rdrop_divergence" in terms and step.entities:

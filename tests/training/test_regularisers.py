@@ -1,3 +1,4 @@
+import json
 import math
 
 import pytest
@@ -5,7 +6,7 @@ import torch
 
 from globalpointer_ner.config import load_config
 from globalpointer_ner.nn.losses import sigmoid_kl
-from globalpointer_ner.training import consistency
+from globalpointer_ner.training import consistency, loop
 from globalpointer_ner.training.objective import Objective
 
 from support.corpus import toy_documents, write_jsonl
@@ -139,13 +140,29 @@ def test_translation_consistency_teaches_a_language_that_has_no_labels(tmp_path,
     }
     scores = []
     for weight in (0, 1):
-        changes = {"translation_consistency": {"weight": weight, "statistic": "counts"}, "data.parallel": [sides]}
-        run = train(tmp_path / str(weight), encoder, changes | {"training.max_steps": 100, "training.patience": None})
+        changes = {
+            "translation_consistency": {"weight": weight, "statistic": "counts", "start": 0.3},
+            "data.parallel": [sides],
+        }
+        run = train(tmp_path / str(weight), encoder, changes | {"training.max_steps": 120, "training.eval_steps": 120})
         result = gpner(
             "agreement", "--model", run, *(f"{name}={path}" for name, path in sides.items()), "--json"
         ).json()
         scores.append(result["languages"]["xx"]["agreement_with_entities"])
     assert scores[0] + 0.3 < scores[1]
+
+
+def test_no_model_from_before_the_translations_began_is_kept(tmp_path, encoder, monkeypatch):
+    validate, falling = loop.validate, iter([0.9, 0.8, 0.7, 0.6, 0.5, 0.4])
+
+    def ever_worse(*arguments):
+        scores, settings = validate(*arguments)
+        return scores | {"f1": next(falling)}, settings
+
+    monkeypatch.setattr(loop, "validate", ever_worse)
+    run = train(tmp_path, encoder, {"translation_consistency": {}, "training.eval_steps": 1, "training.patience": 1})
+    summary = json.loads((run / "summary.json").read_text())
+    assert (summary["best_step"], summary["steps"]) == (4, 5)
 
 
 def test_the_reference_side_is_held_fixed():

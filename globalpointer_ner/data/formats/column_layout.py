@@ -85,15 +85,16 @@ def _tag_columns(columns: Sequence[list[str]]) -> list[int]:
         valid = sum(counts[cell] for cell in parsed)
         labels = {label for _, label in parsed.values() if label}
         if valid >= 0.5 * len(column):
-            (chunks if labels and len(labels & _CHUNKS) > len(labels) / 2 else found).append(number)
+            # One such name may well be an entity's, unless parts of speech stand between it and the words.
+            fewest = 1 if number > 1 and number - 1 not in found else 2
+            phrases = len(labels & _CHUNKS) >= max(fewest, len(labels) // 2 + 1)
+            (chunks if phrases else found).append(number)
         elif valid + counts["_"] + counts["-"] == len(column):
             sparse.append(number)
     # In a tiny file, the words themselves may happen to look like tags.
     if found[:1] == [0] and len(found) + len(chunks) == len(columns):
         found = found[1:]
-    # Chunks stand before the entities, and after the words and their parts of speech.
-    later = [number for number in chunks if number == 1 or (found and number > found[0])]
-    return sorted(found + later) or sparse[-1:] or chunks[-1:]
+    return found or sparse[-1:] or chunks[-1:]
 
 
 def _bare_column(columns: Sequence[list[str]]) -> list[int]:
