@@ -9,6 +9,7 @@ import site
 import subprocess
 import sys
 import sysconfig
+import tomllib
 
 import httpx
 import pytest
@@ -92,3 +93,10 @@ def test_the_tutorials_commands_lead_from_an_export_to_a_served_model(tmp_path, 
         finally:
             server.terminate()
     assert [entity["text"] for entity in reply["predictions"][0]["entities"]] == ["Mira Voss", "Oslo"]
+
+
+def test_the_runtime_requirements_have_the_packages_own_ranges():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = set(project["dependencies"]).union(*project["optional-dependencies"].values())
+    listed = {line for line in (ROOT / "requirements-runtime.txt").read_text().splitlines() if line[0] != "#"}
+    assert listed and listed <= declared

@@ -35,7 +35,7 @@ def build_model(config: Config, prepared: Prepared, device: torch.device) -> Spa
     if config.training.gradient_checkpointing:
         if not model.encoder.supports_gradient_checkpointing:
             raise ConfigError("this encoder does not support it", "training.gradient_checkpointing", "Turn it off.")
-        model.encoder.gradient_checkpointing_enable({"use_reentrant": False})
+        model.encoder.activation_checkpointing_enable({"use_reentrant": False})
     return model.train()
 
 
