@@ -158,7 +158,7 @@ def record(text, start, end, mention=None):
         ("Ann B-PER\nis O\nhere Q\n", "data:3: 'Q' is not a tag"),
         ("北 B-LOC\n京 I-LOC\n".encode("gb18030"), "gb18030"),
         ("Ann B-PER\n".encode("utf-16-le"), "UTF-16 without"),
-        (gzip.compress(b"Ann B-PER\n" * 99)[:-9], "cannot be read"),
+        (gzip.compress(b"Ann B-PER\n" * 99, mtime=0)[:-9], "cannot be read"),
         ('{"text": "a", "x": ' + "[" * 100 + "]" * 100 + "}", "nested over 64"),
         ('{"text": "a", "x": ' + "[" * 100_000, "nested over 64"),
     ],
