@@ -128,6 +128,11 @@ class Training(Section):
     batch_tokens: Count = 512
     unlabeled_tokens: Count | None = None
     join: Share = 0.5
+    boundary_smoothing: Share = 0.0
+    averaging: Share = 0.0
+    layer_decay: Positive = 1.0
+    head_init: Positive = 1.0
+    word_dropout: Share = 0.0
     accumulation: Count = 1
     gradient_checkpointing: bool = False
     freeze_embeddings: bool = False

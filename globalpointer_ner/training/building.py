@@ -1,5 +1,6 @@
 """Make the model to train, its optimiser and its schedule."""
 
+import re
 from pathlib import Path
 
 import torch
@@ -30,6 +31,7 @@ def build_model(config: Config, prepared: Prepared, device: torch.device) -> Spa
         encoder = load_encoder(pretrained.name, pretrained.config, config.model.layers, dropout)
         torch.manual_seed(config.seed)
         model = SpanModel(encoder, prepared.settings)
+        model.head.pointers.weight.data *= config.training.head_init
     if device.type == "cpu":
         use_fast_dropout(model.encoder)
     if config.training.gradient_checkpointing:
@@ -48,6 +50,10 @@ def default_learning_rate(model: SpanModel) -> float:
 def build_optimiser(objective: Objective, config: Config, learning_rate: float) -> torch.optim.AdamW:
     """Each group holds its `peak` rate. Only the matrices of linear layers decay."""
     rates = dict.fromkeys(objective.parameters(), ("encoder", learning_rate))
+    depth = objective.model.encoder.config.num_hidden_layers
+    for name, parameter in objective.named_parameters():
+        level = int(found[1]) + 1 if (found := re.search(r"layers?\.(\d+)\.", name)) else 0
+        rates[parameter] = "encoder", learning_rate * config.training.layer_decay ** (depth - level)
     rates |= dict.fromkeys(objective.model.added_parameters().values(), ("head", config.training.head_learning_rate))
     if objective.adversary and config.adversary:
         rates |= dict.fromkeys(objective.adversary.parameters(), ("adversary", config.adversary.learning_rate))

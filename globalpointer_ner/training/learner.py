@@ -44,6 +44,7 @@ class Learner:
         self.regularisers = Regularisers(config, self.total_steps, self.objective.adversary)
         self.half = building.half_precision(training.precision, device)
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.half == torch.float16)
+        self.means: dict[str, Tensor] = {}
         self.splits = training.accumulation
 
     def step(self, number: int) -> dict[str, float]:
@@ -66,6 +67,7 @@ class Learner:
         self.scaler.step(self.optimiser)
         self.scaler.update()
         self.optimiser.zero_grad()
+        self._average(number)
         logged = terms | self.regularisers.update(terms, step, len(self.objective.prepared.settings.labels))
         if weights.adversary is not None:
             self._seed(number, "rehearsal")  # The same on every rank, so that their adversaries stay equal.
@@ -108,6 +110,15 @@ class Learner:
             self.scaler.load_state_dict(state["scaler"])
         self.regularisers.load_state_dict(state["regularisers"])
         self.splits = max(self.splits, state["splits"])
+
+    @torch.no_grad()
+    def _average(self, number: int) -> None:
+        """The last step's weights are replaced by the mean over the last share of the run."""
+        count = number + 1 - round((1 - self.config.training.averaging) * self.total_steps)
+        for name, value in self._trained().items() if count > 0 else ():
+            self.means.setdefault(name, value.clone()).lerp_(value, 1 / count)
+            if number + 1 == self.total_steps:
+                value.copy_(self.means[name])
 
     def _trained(self) -> dict[str, torch.nn.Parameter]:
         return {name: value for name, value in self.objective.named_parameters() if value.requires_grad}

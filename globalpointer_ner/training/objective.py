@@ -13,7 +13,7 @@ from globalpointer_ner.encoding.alignment import Example
 from globalpointer_ner.encoding.batches import collate
 from globalpointer_ner.nn.adversary import LanguageAdversary
 from globalpointer_ner.nn.embeddings import UsedEmbeddings
-from globalpointer_ner.nn.losses import sigmoid_kl, softmax_kl, span_loss, token_presence
+from globalpointer_ner.nn.losses import sigmoid_kl, smoothed_span_loss, softmax_kl, span_loss, token_presence
 from globalpointer_ner.nn.model import SpanModel
 from globalpointer_ner.training import consistency
 from globalpointer_ner.training.preparation import Prepared
@@ -106,11 +106,16 @@ class Objective(nn.Module):
     def _supervised(self, embeddings: Tensor, batch: _Tensors, twice: bool) -> tuple[Tensor, dict[str, Tensor]]:
         """R-Drop's two passes go through the encoder as one batch of twice the size."""
         copies = 1 + twice
+        if rate := self.config.training.word_dropout:
+            hidden = batch.content & (torch.rand(batch.ids.shape, device=embeddings.device) < rate)
+            embeddings = embeddings - hidden[..., None] * self.embeddings(batch.ids)
         states = self.model.states(embeddings.repeat(copies, 1, 1), batch.attention.repeat(copies, 1))
         passes = self._head(states, batch).chunk(copies)
         gold = torch.zeros_like(passes[0], dtype=torch.bool)
         gold[batch.gold.unbind(1)] = True
         losses = {"loss": torch.stack([span_loss(scores, gold, batch.candidates) for scores in passes]).mean(0)}
+        if share := self.config.training.boundary_smoothing:
+            losses["loss"] = smoothed_span_loss(passes[0], gold, batch.candidates, share)
         if twice and self.config.rdrop:
             divergence = sigmoid_kl if self.config.rdrop.divergence == "sigmoid" else softmax_kl
             losses["rdrop_divergence"] = divergence(passes[0], passes[1], batch.candidates)
