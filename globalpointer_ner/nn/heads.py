@@ -5,9 +5,13 @@ run past the last token are finite and meaningless; the mask of candidates leave
 """
 
 from torch import Tensor, cat, nn
-from torch.nn.functional import pad
+from torch.nn.functional import linear, pad
+from torch.utils.checkpoint import checkpoint
 
 from globalpointer_ner.nn.rope import rotate
+
+# Above this many numbers in a batch's queries and keys, 32 MB, labels are scored in groups. A GPU gets 16 times more.
+MOST_VALUES = 2**23
 
 
 class GlobalPointer(nn.Module):
@@ -20,13 +24,26 @@ class GlobalPointer(nn.Module):
 
     def forward(self, states: Tensor, width: int) -> Tensor:
         """`[batch, token, hidden]` to `[batch, label, start, width]`."""
-        queries, keys = _queries_and_keys(self.pointers(states), self.label_count, self.head_size, self.rope)
-        return band_products(queries, keys, width) / self.head_size**0.5
+        weight, bias = self.pointers.weight, self.pointers.bias
+        values = states.shape[0] * states.shape[1] * len(weight)
+        most = MOST_VALUES * (1 if states.device.type == "cpu" else 16)
+        if values <= most:
+            return self._band(states, weight, bias, width)
+        # Queries and keys outweigh the scores that they give, so a few labels' exist at a time, and are made again
+        # for the backward pass.
+        rows = 2 * self.head_size * max(1, self.label_count * most // values // 8)
+        groups = zip(weight.split(rows), bias.split(rows), strict=True)
+        return cat([checkpoint(self._band, states, *group, width, use_reentrant=False) for group in groups], dim=1)
 
     def dense(self, states: Tensor) -> Tensor:
         """The same scores as `[batch, label, start, end]`."""
         queries, keys = _queries_and_keys(self.pointers(states), self.label_count, self.head_size, self.rope)
         return queries @ keys.transpose(2, 3) / self.head_size**0.5
+
+    def _band(self, states: Tensor, weight: Tensor, bias: Tensor, width: int) -> Tensor:
+        count = len(weight) // (2 * self.head_size)
+        queries, keys = _queries_and_keys(linear(states, weight, bias), count, self.head_size, self.rope)
+        return band_products(queries, keys, width) / self.head_size**0.5
 
 
 class EfficientGlobalPointer(nn.Module):

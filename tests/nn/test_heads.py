@@ -4,6 +4,7 @@ from itertools import product
 import pytest
 import torch
 
+from globalpointer_ner.nn import heads
 from globalpointer_ner.nn.heads import EfficientGlobalPointer, GlobalPointer
 from globalpointer_ner.nn.rope import rotate
 
@@ -61,3 +62,17 @@ def test_with_identical_tokens_a_score_depends_on_width_alone(kind):
     scores = kind(HIDDEN, LABELS, SIZE, True)(torch.randn(HIDDEN).expand(1, 7, HIDDEN), 3)[0, :, :5]
     torch.testing.assert_close(scores, scores[:, :1].expand_as(scores))
     assert (scores[:, 0].diff().abs() > 1e-4).all()
+
+
+@pytest.mark.parametrize("most", [1, 640])
+def test_scoring_labels_in_groups_changes_no_score_or_gradient(monkeypatch, most):
+    torch.manual_seed(0)
+    head, states = GlobalPointer(HIDDEN, 21, SIZE, True), torch.randn(1, 5, HIDDEN, requires_grad=True)
+
+    def results():
+        scores = head(states, 3)
+        return scores, *torch.autograd.grad(scores.square().sum(), [states, *head.parameters()])
+
+    whole = results()
+    monkeypatch.setattr(heads, "MOST_VALUES", most)
+    torch.testing.assert_close(results(), whole, atol=1e-4, rtol=1e-4)
