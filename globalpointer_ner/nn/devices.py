@@ -7,7 +7,7 @@ import torch
 
 from globalpointer_ner.errors import UsageError
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def choose_device(name: str = "auto", threads: int | None = None) -> torch.device:
@@ -27,7 +27,7 @@ def keep_freed_memory() -> None:
     """Stop glibc from returning each large tensor to the kernel, only to fault its pages in again a step later."""
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
 
 
