@@ -16,7 +16,7 @@ from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.errors import Findings
 
 
-def pages(sentences: Sequence[Document], words: int) -> list[Document]:
+def pages(sentences: Sequence[Document], words: int, gap: str = " ") -> list[Document]:
     """What is left over joins the last page, so every page has at least `words` words."""
     groups: list[list[Document]] = [[]]
     count = 0
@@ -29,15 +29,15 @@ def pages(sentences: Sequence[Document], words: int) -> list[Document]:
     if len(groups) > 1:
         groups[-2] += groups[-1]
         groups.pop()
-    return [_join(group) for group in groups]
+    return [_join(group, gap) for group in groups]
 
 
-def _join(sentences: Sequence[Document]) -> Document:
+def _join(sentences: Sequence[Document], gap: str) -> Document:
     spans, offset = [], 0
     for sentence in sentences:
         spans += [Span(span.start + offset, span.end + offset, span.label) for span in sentence.spans]
-        offset += len(sentence.text) + 1
-    return Document(" ".join(sentence.text for sentence in sentences), tuple(spans))
+        offset += len(sentence.text) + len(gap)
+    return Document(gap.join(sentence.text for sentence in sentences), tuple(spans))
 
 
 if __name__ == "__main__":
@@ -45,7 +45,9 @@ if __name__ == "__main__":
     parser.add_argument("source")
     parser.add_argument("output", type=Path)
     parser.add_argument("--words", type=int, default=1000)
+    parser.add_argument("--gap", default=" ", help="What goes between sentences.")
     arguments = parser.parse_args()
     with atomic.write_file(arguments.output) as stream:
-        for page in pages(read_labelled([Source(path=arguments.source)], Findings()), arguments.words):
+        sentences = read_labelled([Source(path=arguments.source)], Findings())
+        for page in pages(sentences, arguments.words, arguments.gap):
             stream.write(json.dumps(to_record(page)) + "\n")
