@@ -1,0 +1,7 @@
+# CoNLL-2003 with BERT-base: the full recipe, best given a GPU. It has not been run; docs/results.md has one epoch of it.
+data:
+  dataset: conll2003
+model:
+  encoder: google-bert/bert-base-cased
+training:
+  epochs: 5
