@@ -121,6 +121,7 @@ class Training(Section):
     epochs: Count | Auto = "auto"
     max_steps: Count | None = None
     learning_rate: Positive | Auto = "auto"
+    layer_decay: Annotated[Positive, Field(le=1)] | Auto = "auto"
     head_learning_rate: Positive = 2e-3
     weight_decay: Weight = 0.01
     warmup: Share = 0.1
@@ -128,11 +129,6 @@ class Training(Section):
     batch_tokens: Count = 512
     unlabeled_tokens: Count | None = None
     join: Share = 0.5
-    boundary_smoothing: Share = 0.0
-    averaging: Share = 0.0
-    layer_decay: Positive = 1.0
-    head_init: Positive = 1.0
-    word_dropout: Share = 0.0
     accumulation: Count = 1
     gradient_checkpointing: bool = False
     freeze_embeddings: bool = False

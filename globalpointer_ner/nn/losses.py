@@ -18,15 +18,6 @@ def span_loss(scores: Tensor, gold: Tensor, candidates: Tensor) -> Tensor:
     return missed + spurious
 
 
-def smoothed_span_loss(scores: Tensor, gold: Tensor, candidates: Tensor, share: float) -> Tensor:
-    """`span_loss` with soft labels: each entity gives `share` of its mass to the four spans one token away."""
-    exact = pad(gold.float(), (1, 1, 1, 1))
-    near = exact[..., 1:-1, :-2] + exact[..., 1:-1, 2:] + exact[..., :-2, 2:] + exact[..., 2:, :-2]
-    soft = torch.where(gold, 1 - share, near * share / 4).clamp(1e-30, 1 - 1e-6)
-    missed = softplus(presence(soft.log() - scores, candidates & (soft > 1e-20)))
-    return missed + softplus(presence((1 - soft).log() + scores, candidates))
-
-
 def sigmoid_kl(first: Tensor, second: Tensor, candidates: Tensor) -> Tensor:
     """The two-way KL of each span's yes/no distribution, summed over spans (Su Jianlin, 2022)."""
     return (bernoulli_kl(first, second) * candidates).sum(dim=(2, 3))

@@ -1,6 +1,5 @@
-"""Make the model to train, its optimiser and its schedule."""
+"""Make the model to train and its optimiser."""
 
-import re
 from pathlib import Path
 
 import torch
@@ -13,6 +12,7 @@ from globalpointer_ner.nn.encoder import dropout_rates, load_encoder
 from globalpointer_ner.nn.model import SpanModel
 from globalpointer_ner.training.objective import Objective
 from globalpointer_ner.training.preparation import Prepared
+from globalpointer_ner.training.rates import Rates, layer_rates
 
 RDROP_DROPOUT = 0.1
 
@@ -31,7 +31,6 @@ def build_model(config: Config, prepared: Prepared, device: torch.device) -> Spa
         encoder = load_encoder(pretrained.name, pretrained.config, config.model.layers, dropout)
         torch.manual_seed(config.seed)
         model = SpanModel(encoder, prepared.settings)
-        model.head.pointers.weight.data *= config.training.head_init
     if device.type == "cpu":
         use_fast_dropout(model.encoder)
     if config.training.gradient_checkpointing:
@@ -41,19 +40,10 @@ def build_model(config: Config, prepared: Prepared, device: torch.device) -> Spa
     return model.train()
 
 
-def default_learning_rate(model: SpanModel) -> float:
-    """Larger encoders need smaller steps: 5e-4 for tiny BERT, about 2e-4 for MiniLM-L6 and 5e-5 for BERT-base."""
-    size = sum(layer.weight.numel() for layer in model.encoder.modules() if isinstance(layer, nn.Linear))
-    return float(f"{min(5e-4, 9.7 / size ** (2 / 3)):.1e}")
-
-
-def build_optimiser(objective: Objective, config: Config, learning_rate: float) -> torch.optim.AdamW:
+def build_optimiser(objective: Objective, config: Config, peaks: Rates) -> torch.optim.AdamW:
     """Each group holds its `peak` rate. Only the matrices of linear layers decay."""
-    rates = dict.fromkeys(objective.parameters(), ("encoder", learning_rate))
-    depth = objective.model.encoder.config.num_hidden_layers
-    for name, parameter in objective.named_parameters():
-        level = int(found[1]) + 1 if (found := re.search(r"layers?\.(\d+)\.", name)) else 0
-        rates[parameter] = "encoder", learning_rate * config.training.layer_decay ** (depth - level)
+    outside, inside = layer_rates(objective.model.encoder, peaks)
+    rates = {parameter: ("encoder", inside.get(parameter, outside)) for parameter in objective.parameters()}
     rates |= dict.fromkeys(objective.model.added_parameters().values(), ("head", config.training.head_learning_rate))
     if objective.adversary and config.adversary:
         rates |= dict.fromkeys(objective.adversary.parameters(), ("adversary", config.adversary.learning_rate))
@@ -71,12 +61,6 @@ def build_optimiser(objective: Objective, config: Config, learning_rate: float) 
         ],
         fused=True,
     )
-
-
-def schedule(step: int, total_steps: int, warmup: float) -> float:
-    """The share of the peak rate at `step`, from 0: a linear rise, then a linear fall."""
-    rise = max(1, round(warmup * total_steps))
-    return (step + 1) / rise if step < rise else (total_steps - step) / (total_steps - rise + 1)
 
 
 def half_precision(precision: str, device: torch.device) -> torch.dtype | None:

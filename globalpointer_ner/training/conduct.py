@@ -41,7 +41,7 @@ def conduct(
     learner = Learner(config, prepared, accelerator, device)
     logger.info(
         "Training %s on %s: %d steps, learning rate %g, windows of %d tokens, %s decoding.",
-        *(prepared.pretrained.name, device, learner.total_steps, learner.learning_rate),
+        *(prepared.pretrained.name, device, learner.total_steps, learner.rates.learning_rate),
         *(prepared.settings.max_length, prepared.settings.decoding),
     )
     try:
@@ -86,7 +86,7 @@ def _record(learner: Learner, splits: Splits, folder: RunFolder) -> None:
         key: getattr(prepared.settings, key)
         for key in ("max_length", "max_span", "decoding", "whole_words", "capitals")
     }
-    training = {"epochs": len(learner.epoch_ends), "learning_rate": learner.learning_rate}
+    training = {"epochs": len(learner.epoch_ends), **learner.rates._asdict()}
     resolved = config.model_copy(
         update={"model": config.model.model_copy(update=model), "training": config.training.model_copy(update=training)}
     )

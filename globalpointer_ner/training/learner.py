@@ -15,8 +15,9 @@ from globalpointer_ner.config import Config
 from globalpointer_ner.errors import RunError, logger
 from globalpointer_ner.nn.devices import is_out_of_memory
 from globalpointer_ner.training import building
-from globalpointer_ner.training.objective import TERMS, Objective, Weights
+from globalpointer_ner.training.objective import Objective, Weights
 from globalpointer_ner.training.preparation import Prepared, default_epochs
+from globalpointer_ner.training.rates import resolve_rates, schedule
 from globalpointer_ner.training.regularisers import Regularisers
 from globalpointer_ner.training.steps import Step, Streams
 
@@ -38,13 +39,11 @@ class Learner:
         # torch objects to the name under which accelerate passes `broadcast_buffers`.
         with warnings.catch_warnings(action="ignore", category=FutureWarning):
             self.wrapped = accelerator.prepare_model(self.objective, device_placement=False)
-        rate = training.learning_rate
-        self.learning_rate = building.default_learning_rate(self.objective.model) if rate == "auto" else rate
-        self.optimiser = building.build_optimiser(self.objective, config, self.learning_rate)
+        self.rates = resolve_rates(self.objective.model.encoder, training)
+        self.optimiser = building.build_optimiser(self.objective, config, self.rates)
         self.regularisers = Regularisers(config, self.total_steps, self.objective.adversary)
         self.half = building.half_precision(training.precision, device)
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.half == torch.float16)
-        self.means: dict[str, Tensor] = {}
         self.splits = training.accumulation
 
     def step(self, number: int) -> dict[str, float]:
@@ -53,7 +52,7 @@ class Learner:
         unlabelled = any(weight is not None for weight in (weights.vat, weights.adversary, weights.self_training))
         step = self.streams.step(number, unlabelled, parallel=weights.translation is not None)
         terms, seen = self.gradients(number, step, weights)
-        share = building.schedule(number, self.total_steps, self.config.training.warmup)
+        share = schedule(number, self.total_steps, self.config.training.warmup)
         clipped = []
         for group in self.optimiser.param_groups:
             # The adversary has a moving target, so its rate never decays, nor does its gradient crowd the model's.
@@ -67,14 +66,13 @@ class Learner:
         self.scaler.step(self.optimiser)
         self.scaler.update()
         self.optimiser.zero_grad()
-        self._average(number)
         logged = terms | self.regularisers.update(terms, step, len(self.objective.prepared.settings.labels))
         if weights.adversary is not None:
             self._seed(number, "rehearsal")  # The same on every rank, so that their adversaries stay equal.
             self.regularisers.rehearse(gather_object(seen))
         for name, weight in (("rdrop_weight", weights.rdrop), ("adversary_weight", weights.adversary)):
             logged |= {} if weight is None else {name: weight}
-        return logged | {"learning_rate": self.learning_rate * share}
+        return logged | {"learning_rate": self.rates.learning_rate * share}
 
     def gradients(
         self, number: int, step: Step, weights: Weights
@@ -87,9 +85,7 @@ class Learner:
             # Ranks make different numbers of passes, so they meet in one more that adds nothing.
             self.wrapped(None, step, weights).total.backward()
             totals = self.accelerator.reduce(totals, "sum")
-        in_use = (0, weights.rdrop, weights.vat, weights.adversary, weights.translation, weights.self_training)
-        named = zip(TERMS, totals.tolist(), in_use, strict=True)
-        return {name: total for name, total, weight in named if weight is not None}, seen
+        return dict(zip(weights.factors(), totals.tolist(), strict=True)), seen
 
     def state_dict(self) -> dict[str, Any]:
         """No random state and no position in the data: both follow from the seed and the step's number."""
@@ -111,15 +107,6 @@ class Learner:
         self.regularisers.load_state_dict(state["regularisers"])
         self.splits = max(self.splits, state["splits"])
 
-    @torch.no_grad()
-    def _average(self, number: int) -> None:
-        """The last step's weights are replaced by the mean over the last share of the run."""
-        count = number + 1 - round((1 - self.config.training.averaging) * self.total_steps)
-        for name, value in self._trained().items() if count > 0 else ():
-            self.means.setdefault(name, value.clone()).lerp_(value, 1 / count)
-            if number + 1 == self.total_steps:
-                value.copy_(self.means[name])
-
     def _trained(self) -> dict[str, torch.nn.Parameter]:
         return {name: value for name, value in self.objective.named_parameters() if value.requires_grad}
 
@@ -129,7 +116,8 @@ class Learner:
         """None if memory ran out."""
         rank, processes = self.accelerator.process_index, self.accelerator.num_processes
         self._seed(number, f"rank {rank}")
-        totals, seen = torch.zeros(len(TERMS), device=self.device), []
+        names = list(weights.factors())
+        totals, seen = torch.zeros(len(names), device=self.device), []
         try:
             with self.wrapped.no_sync() if processes > 1 else nullcontext():
                 for part in step.pieces(rank, processes, self.splits):
@@ -137,7 +125,7 @@ class Learner:
                         result = self.wrapped(part, step, weights)
                     self.scaler.scale(result.total * processes).backward()  # DDP averages, and we want the sum.
                     for name, term in result.terms.items():
-                        totals[TERMS.index(name)] += term
+                        totals[names.index(name)] += term
                     if result.seen:
                         seen.append((result.seen[0].cpu(), result.seen[1].cpu()))
         except (RuntimeError, MemoryError) as error:
@@ -159,7 +147,7 @@ class Learner:
 
     def _require_finite(self, number: int, values: dict[str, float]) -> None:
         if broken := next((name for name, value in values.items() if not math.isfinite(value)), None):
-            cause = f"The learning rate ({self.learning_rate:g}) or a regulariser's weight may be too high"
+            cause = f"The learning rate ({self.rates.learning_rate:g}) or a regulariser's weight may be too high"
             cause += (
                 ", or fp16 may have overflowed: try `training.precision: fp32`." if self.scaler.is_enabled() else "."
             )

@@ -13,13 +13,11 @@ from globalpointer_ner.encoding.alignment import Example
 from globalpointer_ner.encoding.batches import collate
 from globalpointer_ner.nn.adversary import LanguageAdversary
 from globalpointer_ner.nn.embeddings import UsedEmbeddings
-from globalpointer_ner.nn.losses import sigmoid_kl, smoothed_span_loss, softmax_kl, span_loss, token_presence
+from globalpointer_ner.nn.losses import sigmoid_kl, softmax_kl, span_loss, token_presence
 from globalpointer_ner.nn.model import SpanModel
 from globalpointer_ner.training import consistency
 from globalpointer_ner.training.preparation import Prepared
 from globalpointer_ner.training.steps import Part, Step
-
-TERMS = ("loss", "rdrop_divergence", "vat_divergence", "adversary_loss", "translation_divergence", "self_training_loss")
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,18 @@ class Weights:
     adversary: float | None = None
     translation: float | None = None
     self_training: float | None = None
+
+    def factors(self) -> dict[str, float]:
+        """What each term in use is multiplied by. The adversary's weight acts inside the gradient reversal."""
+        factors = {
+            "loss": 1.0,
+            "rdrop_divergence": self.rdrop,
+            "vat_divergence": self.vat,
+            "adversary_loss": None if self.adversary is None else 1.0,
+            "translation_divergence": self.translation,
+            "self_training_loss": self.self_training,
+        }
+        return {name: factor for name, factor in factors.items() if factor is not None}
 
 
 class Result(NamedTuple):
@@ -92,9 +102,8 @@ class Objective(nn.Module):
         if weights.adversary is not None and part.kind != "parallel":
             states = self.model.states(embeddings, batch.attention) if states is None else states
             terms["adversary_loss"], seen = self._adversary(states, batch, part, step, weights.adversary)
-        # The adversary's weight acts inside the gradient reversal.
-        factors = (1, weights.rdrop, weights.vat, 1, weights.translation, weights.self_training)
-        total = torch.stack([term * (factors[TERMS.index(name)] or 0) for name, term in terms.items()]).sum()
+        factors = weights.factors()
+        total = torch.stack([term * factors[name] for name, term in terms.items()]).sum()
         return Result(total, {name: term.detach() for name, term in terms.items()}, seen)
 
     def current_model(self) -> SpanModel:
@@ -106,16 +115,11 @@ class Objective(nn.Module):
     def _supervised(self, embeddings: Tensor, batch: _Tensors, twice: bool) -> tuple[Tensor, dict[str, Tensor]]:
         """R-Drop's two passes go through the encoder as one batch of twice the size."""
         copies = 1 + twice
-        if rate := self.config.training.word_dropout:
-            hidden = batch.content & (torch.rand(batch.ids.shape, device=embeddings.device) < rate)
-            embeddings = embeddings - hidden[..., None] * self.embeddings(batch.ids)
         states = self.model.states(embeddings.repeat(copies, 1, 1), batch.attention.repeat(copies, 1))
         passes = self._head(states, batch).chunk(copies)
         gold = torch.zeros_like(passes[0], dtype=torch.bool)
         gold[batch.gold.unbind(1)] = True
         losses = {"loss": torch.stack([span_loss(scores, gold, batch.candidates) for scores in passes]).mean(0)}
-        if share := self.config.training.boundary_smoothing:
-            losses["loss"] = smoothed_span_loss(passes[0], gold, batch.candidates, share)
         if twice and self.config.rdrop:
             divergence = sigmoid_kl if self.config.rdrop.divergence == "sigmoid" else softmax_kl
             losses["rdrop_divergence"] = divergence(passes[0], passes[1], batch.candidates)
