@@ -57,6 +57,8 @@ def f1(documents: list[Document], result: dict[str, Any]) -> float:
 def main() -> None:
     arguments = parse()
     config = load_config(arguments.config)
+    if (config.model.layers or config.training.freeze_embeddings) and {"padded", "spanmarker"} & {*arguments.only}:
+        sys.exit("`padded` and `spanmarker` train the whole encoder, and this config does not; use --only.")
     splits = read_splits(config.data, Findings())
     scored = getattr(splits, arguments.split)[:: arguments.every]
     labels = sorted({span.label for document in [*splits.train, *scored] for span in document.spans})
@@ -74,6 +76,7 @@ def main() -> None:
         for name, content in inputs.items():
             (Path(folder) / f"{name}.json").write_text(json.dumps(content))
         job = vars(arguments) | {"folder": folder, "encoder": config.model.encoder, "epoch_tokens": tokens}
+        job |= {"layers": config.model.layers, "frozen": config.training.freeze_embeddings}
         chosen = {"batch": arguments.batch} if arguments.batch else {}
         contenders = {
             name: Contender(script, job | own | chosen, arguments.peers if apart else sys.executable)

@@ -20,6 +20,7 @@ class Contender(NamedTuple):
 def race(contenders: Mapping[str, Contender], threads: int) -> dict[str, dict[str, Any]]:
     """Each contender's result. The first turn begins when all have loaded."""
     environment = os.environ | dict.fromkeys(("OMP_NUM_THREADS", "RAYON_NUM_THREADS"), str(threads))
+    environment |= {"TRANSFORMERS_VERBOSITY": "error", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
     processes = {
         name: subprocess.Popen(
             [python, Path(__file__).parent / "contenders" / f"{script}.py", json.dumps(job | {"threads": threads})],

@@ -19,7 +19,9 @@ IGNORED = -100
 set_seed(JOB["seed"])
 tags = given("tags")
 tokenizer = AutoTokenizer.from_pretrained(JOB["encoder"], model_max_length=512)
-model = AutoModelForTokenClassification.from_pretrained(JOB["encoder"], id2label=dict(enumerate(tags)))
+depth = {"num_hidden_layers": JOB["layers"]} if JOB["layers"] else {}
+model = AutoModelForTokenClassification.from_pretrained(JOB["encoder"], id2label=dict(enumerate(tags)), **depth)
+model.get_input_embeddings().requires_grad_(not JOB["frozen"])
 collate = DataCollatorForTokenClassification(tokenizer)
 
 
