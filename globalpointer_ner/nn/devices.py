@@ -23,6 +23,13 @@ def choose_device(name: str = "auto", threads: int | None = None) -> torch.devic
     return torch.device(name)
 
 
+def cpu_has_bf16() -> bool:
+    """Whether it has instructions for bf16. Other CPUs emulate it, far slower than fp32."""
+    # An older torch cannot say, and then fp32 is the safe choice.
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()
+    return bool(capabilities.get("avx512_bf16")) and torch.backends.mkldnn.is_available()
+
+
 def keep_freed_memory() -> None:
     """Stop glibc from returning each large tensor to the kernel, only to fault its pages in again a step later."""
     if platform.libc_ver()[0] == "glibc":

@@ -7,6 +7,7 @@ from torch import nn
 
 from globalpointer_ner.config import Config
 from globalpointer_ner.errors import ConfigError, logger
+from globalpointer_ner.nn.devices import cpu_has_bf16
 from globalpointer_ner.nn.dropout import use_fast_dropout
 from globalpointer_ner.nn.encoder import dropout_rates, load_encoder
 from globalpointer_ner.nn.model import SpanModel
@@ -15,6 +16,7 @@ from globalpointer_ner.training.preparation import Prepared
 from globalpointer_ner.training.rates import Rates, layer_rates
 
 RDROP_DROPOUT = 0.1
+BF16_WIDTH = 256
 
 
 def build_model(config: Config, prepared: Prepared, device: torch.device) -> SpanModel:
@@ -63,11 +65,13 @@ def build_optimiser(objective: Objective, config: Config, peaks: Rates) -> torch
     )
 
 
-def half_precision(precision: str, device: torch.device) -> torch.dtype | None:
-    """`auto` is fp32 off CUDA: most CPUs only emulate bf16, and slowly."""
-    if precision == "auto" and device.type == "cuda":
-        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-    return {"bf16": torch.bfloat16, "fp16": torch.float16}.get(precision)
+def resolve_precision(precision: str, device: torch.device, width: int) -> str:
+    """`width` is the encoder's: in a narrow one on a CPU, the casts cost about what the products save."""
+    if precision != "auto":
+        return precision
+    if device.type == "cuda":
+        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    return "bf16" if device.type == "cpu" and width >= BF16_WIDTH and cpu_has_bf16() else "fp32"
 
 
 def _dropout(config: Config, prepared: Prepared) -> float | None:

@@ -86,7 +86,7 @@ def _record(learner: Learner, splits: Splits, folder: RunFolder) -> None:
         key: getattr(prepared.settings, key)
         for key in ("max_length", "max_span", "decoding", "whole_words", "capitals")
     }
-    training = {"epochs": len(learner.epoch_ends), **learner.rates._asdict()}
+    training = {"epochs": len(learner.epoch_ends), **learner.rates._asdict(), "precision": learner.precision}
     resolved = config.model_copy(
         update={"model": config.model.model_copy(update=model), "training": config.training.model_copy(update=training)}
     )

@@ -42,7 +42,8 @@ class Learner:
         self.rates = resolve_rates(self.objective.model.encoder, training)
         self.optimiser = building.build_optimiser(self.objective, config, self.rates)
         self.regularisers = Regularisers(config, self.total_steps, self.objective.adversary)
-        self.half = building.half_precision(training.precision, device)
+        self.precision = building.resolve_precision(training.precision, device, prepared.pretrained.config.hidden_size)
+        self.half = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(self.precision)
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.half == torch.float16)
         self.splits = training.accumulation
 
@@ -121,7 +122,8 @@ class Learner:
         try:
             with self.wrapped.no_sync() if processes > 1 else nullcontext():
                 for part in step.pieces(rank, processes, self.splits):
-                    with torch.autocast(self.device.type, self.half, enabled=self.half is not None):
+                    # Some versions of torch would reuse a teacher's casts, which carry no gradient, for its pupil.
+                    with torch.autocast(self.device.type, self.half, self.half is not None, cache_enabled=False):
                         result = self.wrapped(part, step, weights)
                     self.scaler.scale(result.total * processes).backward()  # DDP averages, and we want the sum.
                     for name, term in result.terms.items():
