@@ -39,6 +39,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--only", nargs="+", choices=CONTENDERS, default=list(CONTENDERS))
     parser.add_argument("--seconds", type=float, default=30, help="Training time for each.")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
+    parser.add_argument("--precision", choices=["fp32", "bf16"], default="fp32", help="For every contender.")
     parser.add_argument("--rate", type=float, default=2e-4, help="The peers' learning rate.")
     parser.add_argument("--batch", type=int, help="The peers' batch size, in place of each one's usual.")
     parser.add_argument("--seed", type=int, default=0)

@@ -1,11 +1,11 @@
-"""The limit: this machine's rate at multiplying large fp32 matrices."""
+"""The limit: this machine's rate at multiplying large matrices, in the precision that the others train in."""
 
 import torch
-from clock import Budget, finish
+from clock import JOB, Budget, finish
 
 SIZE = 2048
 
-first, second, product = torch.randn(3, SIZE, SIZE)
+first, second, product = torch.randn(3, SIZE, SIZE, dtype=torch.bfloat16 if JOB["precision"] == "bf16" else None)
 budget = Budget()
 while not budget.spent:
     torch.mm(first, second, out=product)

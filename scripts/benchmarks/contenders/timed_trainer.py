@@ -17,6 +17,7 @@ def arguments(**own: Any) -> TrainingArguments:
         num_train_epochs=1000,
         seed=JOB["seed"],
         use_cpu=True,
+        bf16=JOB["precision"] == "bf16",
         save_strategy="no",
         logging_strategy="no",
         report_to=[],

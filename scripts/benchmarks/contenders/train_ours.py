@@ -15,7 +15,8 @@ from globalpointer_ner.training.preparation import prepare
 from globalpointer_ner.training.run_folder import RunFolder
 
 keep_freed_memory()
-config = load_config(JOB["config"], {"seed": JOB["seed"], "training.device": "cpu"})
+changes = {"seed": JOB["seed"], "training.device": "cpu", "training.precision": JOB["precision"]}
+config = load_config(JOB["config"], changes)
 prepared = prepare(config, read_splits(config.data, Findings()), Findings())
 learner = Learner(config, prepared, *start_accelerator(config, RunFolder(JOB["folder"])))
 budget, rows = Budget(), 0

@@ -23,7 +23,9 @@ model, loss = torch.nn.ModuleList([encoder, head]).train(), MultilabelCategorica
 def forward(sentences: list[dict[str, Any]], padding: str) -> tuple[Any, torch.Tensor]:
     words = [sentence["words"] for sentence in sentences]
     batch = tokenizer(words, is_split_into_words=True, truncation=True, padding=padding, return_tensors="pt")
-    return batch, head(encoder(**batch).last_hidden_state, batch["attention_mask"])
+    with torch.autocast("cpu", enabled=JOB["precision"] == "bf16"):
+        states = encoder(**batch).last_hidden_state
+    return batch, head(states.float(), batch["attention_mask"])
 
 
 @torch.no_grad()
