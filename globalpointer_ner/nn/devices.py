@@ -26,7 +26,7 @@ def choose_device(name: str = "auto", threads: int | None = None) -> torch.devic
 def cpu_has_bf16() -> bool:
     """Whether it has instructions for bf16. Other CPUs emulate it, far slower than fp32."""
     # An older torch cannot say, and then fp32 is the safe choice.
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()
+    capabilities = torch.cpu.get_capabilities() if hasattr(torch.cpu, "get_capabilities") else {}
     return bool(capabilities.get("avx512_bf16")) and torch.backends.mkldnn.is_available()
 
 
