@@ -1,8 +1,9 @@
-# CoNLL-2003 with MiniLM, for a CPU.
+# CoNLL-2003 with MiniLM and R-Drop: the best recipe found that a CPU finishes within 40 minutes.
 data:
   dataset: conll2003
 model:
   encoder: sentence-transformers/all-MiniLM-L6-v2
 training:
-  epochs: 3
+  epochs: 6
   eval_steps: 10000  # only after the last step
+rdrop: {}

@@ -1,6 +1,6 @@
 """Train gpner and its peers for equal time, on a config's encoder and data. Prints speed, peak memory and F1.
 
-python scripts/benchmarks/training.py --config configs/conll2003-cpu.yaml --peers PYTHON
+python scripts/benchmarks/training.py --config configs/conll2003-quick.yaml --peers PYTHON
 """
 
 import argparse
