@@ -1,5 +1,6 @@
 # Arms for configs/few-conll2003.yaml and configs/few-restaurant.yaml.
 none: {}
+none, twice as long: {training.max_steps: 320}
 sigmoid 0.3: {rdrop.weight: 0.3}
 sigmoid 1: {rdrop.weight: 1}
 sigmoid learned: {rdrop.weight: learned}
