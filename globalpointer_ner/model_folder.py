@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from globalpointer_ner.documents import Decoding
 from globalpointer_ner.errors import ModelError, first_line
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SETTINGS_FILE = "gpner.json"
 HEAD_FILE = "head.safetensors"
 TOKENIZER_FILE = "tokenizer.json"
@@ -59,6 +59,7 @@ class ModelSettings(_Stored):
     """The content of `gpner.json`.
 
     Attributes:
+        projection: The width of a narrow layer between encoder and head, if there is one.
         capitals: Whether each token also gets a learned vector for its capital letters.
         max_length: Tokens a window, special tokens included.
         max_span: Tokens in the longest span that is scored; None for any that fits a window.
@@ -66,6 +67,7 @@ class ModelSettings(_Stored):
         sharing: The pairs of labels, sorted, that may stand on one span; None allows any.
         threshold: The raw score that a span must pass.
         label_thresholds: Raw scores that stand in for `threshold`, for some labels.
+        language_thresholds: The same, for text that is known to be in one of these languages.
         relabel: How the config renamed (or, with None, left out) labels, so that gold can be read the same way.
         keep_labels: The config's `data.keep_labels`: any other label of gold is left out.
         training: Facts about the run, for people and the model card.
@@ -76,6 +78,7 @@ class ModelSettings(_Stored):
     head: Literal["globalpointer", "efficient"] = "globalpointer"
     head_size: int = Field(default=64, gt=0, multiple_of=2)
     rope: bool = True
+    projection: int | None = Field(default=None, gt=0)
     capitals: bool = False
     max_length: int = Field(default=256, ge=8)
     max_span: int | None = Field(default=None, gt=0)
@@ -85,6 +88,7 @@ class ModelSettings(_Stored):
     sharing: list[tuple[str, str]] | None = None
     threshold: float = 0.0
     label_thresholds: dict[str, float] = {}
+    language_thresholds: dict[str, float] = {}
     calibration: Calibration = Calibration()
     splitting: Splitting = Splitting()
     relabel: dict[str, str | None] = {}

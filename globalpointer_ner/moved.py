@@ -36,8 +36,8 @@ MOVED: dict[str, dict[str, str]] = {
     "training.consistency": {
         "training.methods.vat": "virtual_adversary PROBE_SHARE",
         "training.methods.self_training": "pseudo_label_loss DOUBTFUL",
-        "training.methods.translation": "aligned_divergence summarise likeness match_tokens translation_divergence "
-        "MOST_COUNTED CERTAIN",
+        "training.methods.translation": "aligned_divergence summarise translation_divergence MOST_COUNTED CERTAIN",
+        "training.span_projection": "likeness match_tokens",
     },
     "training.finishing": {"training.summary": "finish=write_summary"},
     "training.loop": {"training.trainer": "fit Progress MOST_EVALUATIONS", "progress": "OnStep"},

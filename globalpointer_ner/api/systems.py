@@ -65,8 +65,9 @@ class System:
         raw = list(recognizer.raw_stream([document.text for document in documents], min(FLOOR, *floors.values())))
         self.candidates = [recognizer.calibrated(entities) for entities in raw]
         self.thresholds = {label: probability(floor, settings.calibration) for label, floor in floors.items()}
-        if len(set(floors.values())) > 1:  # A span that fails its own label's may have displaced one that passes.
-            return recognizer.predict([document.text for document in documents], threshold=threshold)
+        # Where thresholds differ, a span that fails its own may have displaced one that passes.
+        if len(set(floors.values())) > 1 or settings.language_thresholds:
+            return [*recognizer.tag(documents, threshold=threshold)]
         return [recognizer.calibrated(above(entities, settings, threshold)) for entities in raw]
 
     def training_mentions(self) -> set[str] | None:

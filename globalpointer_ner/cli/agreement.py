@@ -21,7 +21,7 @@ def agreement(
     """Measure how far a model's predictions agree across translations."""
     from globalpointer_ner.data.corpus import read_translations
     from globalpointer_ner.data.splits import relabel_for_model
-    from globalpointer_ner.evaluation.agreement import measure_agreement
+    from globalpointer_ner.evaluation.agreement import model_agreement
     from globalpointer_ner.evaluation.audit import audit_vocabulary
     from globalpointer_ner.inference.recognizer import Recognizer
 
@@ -38,7 +38,7 @@ def agreement(
     texts = {language: relabel_for_model(own, recognizer.settings, findings) for language, own in texts.items()}
     audit_vocabulary([document for own in texts.values() for document in own], recognizer.tokenizer, findings)
     findings.log()
-    result = measure_agreement(texts, recognizer.predict, recognizer.token_states, show)
+    result = model_agreement(texts, recognizer, show)
     if as_json:
         console.print_json(result)
     else:

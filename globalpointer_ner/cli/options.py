@@ -30,6 +30,7 @@ ReadOptions = Annotated[
 To = Annotated[str | None, Option(metavar="FORMAT", help="jsonl, conll, csv, brat, doccano or labelstudio.")]
 Output = Annotated[Path | None, Option(help="Write here, whole or not at all, instead of to standard output.")]
 Unit = Annotated[str | None, Option(help="What makes one document of plain text: line (default), paragraph or file.")]
+Language = Annotated[str | None, Option(help="The text's language, for a model that has a threshold for it.")]
 Thresholds = Annotated[
     list[str] | None,
     Option(

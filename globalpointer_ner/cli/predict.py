@@ -36,6 +36,7 @@ def predict(
     to: Annotated[str | None, Option(metavar="FORMAT", help=_TO)] = None,
     unit: options.Unit = None,
     threshold: options.Thresholds = None,
+    language: options.Language = None,
     input_format: options.Format = None,
     encoding: options.Encoding = None,
     read_options: options.ReadOptions = None,
@@ -60,7 +61,7 @@ def predict(
     on_terminal = output is None and sys.stdout.isatty()
 
     def load() -> Recognizer:
-        recognizer = Recognizer.load(model, device=device, threads=threads)
+        recognizer = Recognizer.load(model, device=device, threads=threads).in_language(language)
         recognizer.raw_threshold(floor)  # An unknown label is refused before anything is written.
         return recognizer
 
@@ -84,7 +85,7 @@ def predict(
     def tagged() -> Iterator[Document]:
         with counted(document_batches(sources, findings), "texts", None, shown=not on_terminal) as read:
             for batch in read:
-                found = recognizer.stream([document.text for document in batch], threshold=floor)
+                found = recognizer.tag(batch, threshold=floor)
                 yield from (replace(each, entities=tuple(own)) for each, own in zip(batch, found, strict=True))
                 sys.stdout.flush()  # Whoever feeds a pipe may be waiting for these answers.
 

@@ -17,6 +17,7 @@ def serve(
     max_bytes: Annotated[int, Option(min=1, help="The largest request; a larger one gets 413.")] = 1_000_000,
     max_texts: Annotated[int, Option(min=1, help="The most texts in a request; more get 413.")] = 1000,
     max_queue: Annotated[int, Option(min=1, help="Requests that may wait; the next gets 503.")] = 256,
+    language: options.Language = None,
     device: options.Device = "auto",
     threads: options.Threads = None,
 ) -> None:
@@ -28,7 +29,8 @@ def serve(
     from globalpointer_ner.server import Limits, create_app
     from globalpointer_ner.server.running import Server
 
-    app = create_app(Recognizer.load(model, device=device, threads=threads), Limits(max_bytes, max_texts, max_queue))
+    recognizer = Recognizer.load(model, device=device, threads=threads).in_language(language)
+    app = create_app(recognizer, Limits(max_bytes, max_texts, max_queue))
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:

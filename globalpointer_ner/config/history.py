@@ -8,15 +8,28 @@ from pydantic import BaseModel
 from globalpointer_ner.config.loading import with_changes
 from globalpointer_ner.config.schema import Config
 
-# What format 1 did, wherever a default has changed since or a setting is new.
-_FORMAT_1: dict[str, Any] = {
-    "data.hold_out": "shuffled",
-    "model.breaks": False,
-    "model.markup": False,
-    "model.respell": False,
-    "model.nesting": "any",
-    "training.recase": 0.0,
-    "training.relayout": 0.0,
+# What runs of each format and earlier did, wherever a default has changed since or a setting is new.
+_UP_TO_FORMAT: dict[int, dict[str, Any]] = {
+    1: {
+        "data.hold_out": "shuffled",
+        "model.breaks": False,
+        "model.markup": False,
+        "model.respell": False,
+        "model.nesting": "any",
+        "training.recase": 0.0,
+        "training.relayout": 0.0,
+    },
+    2: {
+        "rdrop.target": 0.2,
+        "adversary.loss": "reversal",
+        "adversary.relative": False,
+        "adversary.target": 0.9,
+        "adversary.rate": 0.05,
+        "adversary.damping": 1.0,
+        "translation_consistency.statistic": "tokens",
+        "translation_consistency.weight": 0.1,
+        "self_training.hold_rate": False,
+    },
 }
 # These may change between a stop and its resume. The data is compared by content, not by its settings.
 _FREE: Any = {
@@ -32,10 +45,9 @@ _FREE: Any = {
 
 def earlier_defaults(config: Config, record: Mapping[str, Any]) -> dict[str, Any]:
     """By dotted key, the values that the recorded run had for what `config` leaves unset."""
-    if record["format_version"] > 1:
-        return {}
-    defaults = _unset_in_format_1(config)
-    if config.model.encoder == "auto":  # It recorded its choice as if the config had named it.
+    defaults = _unset(config, record["format_version"])
+    # Format 1 recorded its choice as if the config had named it.
+    if record["format_version"] == 1 and config.model.encoder == "auto":
         chosen = record["config"]["model"]
         defaults |= {"model.encoder": chosen["encoder"], "model.layers": config.model.layers or chosen["layers"]}
     return defaults
@@ -44,8 +56,7 @@ def earlier_defaults(config: Config, record: Mapping[str, Any]) -> dict[str, Any
 def resume_changes(config: Config, hashes: Mapping[str, str], record: Mapping[str, Any]) -> list[str]:
     """Each difference that would make the rest of the run another run."""
     recorded = Config.model_validate(record["config"])
-    if record["format_version"] == 1:
-        recorded = with_changes(recorded, _unset_in_format_1(recorded))
+    recorded = with_changes(recorded, _unset(recorded, record["format_version"]))
     before, now = (_flatten(each.model_dump(exclude=_FREE)) for each in (recorded, config))
     changes = [
         f"{key} was {before.get(key)} and is now {now.get(key)}"
@@ -56,13 +67,14 @@ def resume_changes(config: Config, hashes: Mapping[str, str], record: Mapping[st
     return changes + [f"the content of data.{key} has changed" for key in parts]
 
 
-def _unset_in_format_1(config: Config) -> dict[str, Any]:
+def _unset(config: Config, version: int) -> dict[str, Any]:
     def unset(dotted: str) -> bool:
         name, key = dotted.split(".")
         section: BaseModel | None = getattr(config, name)
         return section is not None and key not in section.model_fields_set
 
-    return {dotted: value for dotted, value in _FORMAT_1.items() if unset(dotted)}
+    tables = (table for last, table in _UP_TO_FORMAT.items() if version <= last)
+    return {dotted: value for table in tables for dotted, value in table.items() if unset(dotted)}
 
 
 def _flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -88,6 +88,7 @@ class Model(Section):
     head: Literal["globalpointer", "efficient"] = "globalpointer"
     head_size: Annotated[int, Field(gt=0, multiple_of=2)] = 64
     rope: bool = True
+    projection: Count | Auto | None = "auto"
     capitals: bool | Auto = "auto"
     max_length: Annotated[int, Field(ge=8)] | Auto = "auto"
     max_span: Count | Auto | None = "auto"
@@ -145,7 +146,8 @@ class RDrop(MethodSection):
     divergence: Literal["sigmoid", "softmax"] = "sigmoid"
     start: Share = 0.2
     ramp: Share = 0.15
-    target: Positive = 0.2
+    share: Positive = 0.5
+    target: Positive | None = None
     rate: Positive = 0.05
     max_weight: Positive = 3.0
 
@@ -153,6 +155,7 @@ class RDrop(MethodSection):
 class Vat(MethodSection):
     weight: Weight = 0.3
     radius: Positive = 0.05
+    dropout: bool = True
     start: Share = 0.2
     ramp: Share = 0.15
 
@@ -160,9 +163,11 @@ class Vat(MethodSection):
 class Adversary(MethodSection):
     plotted = True
     weight: Weight | Literal["learned"] = "learned"
-    target: Annotated[float, Field(gt=0, lt=1)] = 0.9
-    rate: Positive = 0.05
-    damping: Weight = 1.0
+    loss: Literal["confusion", "reversal"] = "confusion"
+    relative: bool = True
+    target: Annotated[float, Field(gt=0, lt=1)] = 0.94
+    rate: Positive = 0.2
+    damping: Weight = 8.0
     max_weight: Positive = 10.0
     hidden_size: Count = 256
     learning_rate: Positive = 2e-3
@@ -170,8 +175,8 @@ class Adversary(MethodSection):
 
 
 class TranslationConsistency(MethodSection):
-    weight: Weight = 0.1
-    statistic: Literal["presence", "counts", "tokens"] = "tokens"
+    weight: Weight | Auto = "auto"
+    statistic: Literal["presence", "counts", "tokens", "spans"] = "spans"
     start: Share = 0.5
 
 
@@ -179,6 +184,7 @@ class SelfTraining(MethodSection):
     weight: Weight = 0.5
     start: Share = 0.5
     masking: Share = 0.15
+    hold_rate: bool = True
 
 
 class Distillation(MethodSection):

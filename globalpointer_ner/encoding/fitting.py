@@ -98,6 +98,7 @@ def fit_settings(
         head=wanted.head,
         head_size=wanted.head_size,
         rope=wanted.rope,
+        projection=None if wanted.projection == "auto" else wanted.projection,
         capitals=uncased or splitting.recase if wanted.capitals == "auto" else wanted.capitals,
         max_length=max_length,
         max_span=max_span,

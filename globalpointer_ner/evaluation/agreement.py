@@ -10,10 +10,22 @@ from numpy.typing import NDArray
 
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.evaluation.scores import Predictions, score
+from globalpointer_ner.inference.recognizer import Recognizer
 
 PROBE_UNITS, PROBE_TOKENS, MIN_PROBE_UNITS = 200, 4000, 4
 
 States = Sequence[NDArray[np.float32]]
+
+
+def model_agreement(
+    translations: Mapping[str, Sequence[Document]], recognizer: Recognizer, listed: int = 10
+) -> dict[str, Any]:
+    """What `gpner agreement --json` prints. The first language is the reference, and each has its own threshold."""
+    found = {
+        language: recognizer.in_language(language).predict(each.text for each in documents)
+        for language, documents in translations.items()
+    }
+    return _measure(translations, found, recognizer.token_states, listed)
 
 
 def measure_agreement(
@@ -22,11 +34,18 @@ def measure_agreement(
     token_states: Callable[[list[str]], States] | None,
     listed: int = 10,
 ) -> dict[str, Any]:
-    """What `gpner agreement --json` prints. The first language is the reference.
-
-    Two units agree when they have the same number of entities of each label, which needs no word alignment.
-    """
+    """`model_agreement`, for any tagger."""
     found = {language: predict([each.text for each in documents]) for language, documents in translations.items()}
+    return _measure(translations, found, token_states, listed)
+
+
+def _measure(
+    translations: Mapping[str, Sequence[Document]],
+    found: Mapping[str, Predictions],
+    token_states: Callable[[list[str]], States] | None,
+    listed: int,
+) -> dict[str, Any]:
+    """Two units agree when they have the same number of entities of each label, which needs no word alignment."""
     gold = {
         language: [document.spans for document in documents]
         for language, documents in translations.items()

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from globalpointer_ner.documents import Entity, outer_first
+from globalpointer_ner.documents import Document, Entity, outer_first
 from globalpointer_ner.encoding.batches import Batch, collate_windows, group_by_length
 from globalpointer_ner.encoding.tokenizer import Tokenizer, Tokens
 from globalpointer_ner.encoding.windows import Window, each_window, owner
@@ -20,7 +20,7 @@ from globalpointer_ner.inference.chunks import CHUNK_CHARACTERS, CHUNK_TEXTS, ch
 from globalpointer_ner.inference.decoding import Candidate, Nesting, decode
 from globalpointer_ner.inference.lanes import side_by_side
 from globalpointer_ner.inference.onnx_backend import OnnxBackend
-from globalpointer_ner.inference.thresholds import Threshold, by_label, probability, raw_threshold
+from globalpointer_ner.inference.thresholds import Threshold, by_label, for_language, probability, raw_threshold
 from globalpointer_ner.model_files import verify
 from globalpointer_ner.model_folder import ModelSettings, Precision, find_model, is_export, read_settings
 
@@ -122,6 +122,20 @@ class Recognizer:
         """
         return list(self.stream(texts, threshold=threshold))
 
+    def in_language(self, language: str | None) -> Self:
+        """The same model, with the threshold that self-training learnt for this language, if it learnt one."""
+        return type(self)(for_language(self.settings, language), self.tokenizer, self.backend)
+
+    def tag(self, documents: Sequence[Document], *, threshold: Threshold | None = None) -> Iterator[list[Entity]]:
+        """Like `stream`, with each document tagged in its own language."""
+        if not self.settings.language_thresholds:
+            return self.stream((document.text for document in documents), threshold=threshold)
+        texts: dict[str | None, list[str]] = defaultdict(list)
+        for document in documents:
+            texts[document.language].append(document.text)
+        streams = {name: self.in_language(name).stream(own, threshold=threshold) for name, own in texts.items()}
+        return (next(streams[document.language]) for document in documents)
+
     def stream(self, texts: Iterable[str], *, threshold: Threshold | None = None) -> Iterator[list[Entity]]:
         """Like `predict`, holding only some of the texts at a time."""
         return _results(self._steps(texts, self.raw_threshold(threshold), self._finisher(calibrated=True), _AHEAD))
@@ -148,7 +162,7 @@ class Recognizer:
         return _results(self._steps(texts, floor, self._finisher(decoded=False), _AHEAD))
 
     def token_states(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
-        """The encoder's last states, `[token, hidden]`, for the first window of each text that has tokens."""
+        """What the head reads, `[token, hidden]`, for the first window of each text that has tokens."""
         prepared = self._prepare(range(len(texts)), texts)
         states = {}
         for rows, batch in self._batches([(text, 0) for text in prepared if text.windows]):

@@ -29,6 +29,14 @@ def raw_threshold(settings: ModelSettings, threshold: Threshold | None) -> Thres
     return floors if len(set(floors.values())) > 1 else floors[settings.labels[0]]
 
 
+def for_language(settings: ModelSettings, language: str | None) -> ModelSettings:
+    """With the language's own threshold in force, if it has one. `de-AT` falls back on `de`."""
+    own = {name.lower(): threshold for name, threshold in settings.language_thresholds.items()}
+    name = (language or "").lower()
+    threshold = own.get(name, own.get(name.split("-")[0]))
+    return settings if threshold is None else settings.model_copy(update={"threshold": threshold})
+
+
 def by_label(settings: ModelSettings, floor: Threshold) -> dict[str, float]:
     """What `raw_threshold` gave, for each label in the model's order."""
     return {label: floor[label] if isinstance(floor, Mapping) else floor for label in settings.labels}

@@ -1,9 +1,10 @@
-"""A classifier that guesses each token's language, behind a gradient reversal."""
+"""A classifier that guesses each token's language, and the two ways to work against it."""
 
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.func import functional_call
 
 
 class _Reverse(torch.autograd.Function):
@@ -37,3 +38,12 @@ class LanguageAdversary(nn.Module):
         with torch.autocast(states.device.type, enabled=False):
             logits = self.layers(_Reverse.apply(states.float(), weight))
             return nn.functional.cross_entropy(logits, languages, reduction="none")
+
+    def confusion(self, states: Tensor) -> Tensor:
+        """How far each token's guess is from uniform, as a cross-entropy, `[token]`. Only `states` get its gradient.
+
+        Reversal rewards a wrong guess, which still tells the language. This is least when the guess says nothing.
+        """
+        fixed = {name: value.detach() for name, value in self.layers.named_parameters()}
+        with torch.autocast(states.device.type, enabled=False):
+            return -functional_call(self.layers, fixed, states.float()).log_softmax(-1).mean(-1)

@@ -13,6 +13,7 @@ from globalpointer_ner.errors import first_line
 from globalpointer_ner.model_folder import HEAD_FILE, ModelSettings, damaged
 from globalpointer_ner.nn.encoder import load_encoder, quietly
 from globalpointer_ner.nn.heads import EfficientGlobalPointer, GlobalPointer
+from globalpointer_ner.nn.projection import Projection
 
 
 class SpanModel(nn.Module):
@@ -20,7 +21,9 @@ class SpanModel(nn.Module):
         super().__init__()
         self.encoder = encoder
         head = EfficientGlobalPointer if settings.head == "efficient" else GlobalPointer
-        self.head = head(encoder.config.hidden_size, len(settings.labels), settings.head_size, settings.rope)
+        hidden = encoder.config.hidden_size
+        self.head = head(settings.projection or hidden, len(settings.labels), settings.head_size, settings.rope)
+        self.projection = Projection(hidden, settings.projection) if settings.projection else None
         # An uncased encoder cannot see capitals, the plainest sign of a name. From zero, these at first change nothing.
         size = encoder.get_input_embeddings().embedding_dim
         self.capitals = nn.Parameter(torch.zeros(3, size)) if settings.capitals else None
@@ -49,8 +52,18 @@ class SpanModel(nn.Module):
         return {name: value for name, value in self.named_parameters() if not name.startswith("encoder.")}
 
     def states(self, embeddings: Tensor, attention: Tensor) -> Tensor:
-        """Word embeddings, `[batch, token, size]`, to the last layer's states, `[batch, token, hidden]`."""
+        """Word embeddings, `[batch, token, size]`, to what the head reads, `[batch, token, hidden]`."""
+        return self.project(self.encode(embeddings, attention))
+
+    def encode(self, embeddings: Tensor, attention: Tensor) -> Tensor:
+        """The encoder's last states."""
         return self.encoder(inputs_embeds=embeddings, attention_mask=attention.long()).last_hidden_state
+
+    def project(self, encoded: Tensor) -> Tensor:
+        if self.projection is None:
+            return encoded
+        with torch.autocast(encoded.device.type, enabled=False):
+            return self.projection(encoded.float())
 
     def score(self, states: Tensor, width: int) -> Tensor:
         # Always fp32: bf16 cannot tell 512 positions apart, and the losses sum thousands of small terms.

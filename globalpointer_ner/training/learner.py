@@ -68,7 +68,7 @@ class Learner:
         self._seed(number, "rehearsal")  # The same on every rank, so that what methods learn alone stays equal.
         for name, weight in weights.items():
             method = self.methods[name]
-            logged |= method.after_step(logged[method.term_name], step) | {f"{name}_weight": weight}
+            logged |= method.after_step(logged, step) | {f"{name}_weight": weight}
         return logged | {"learning_rate": self.rates.learning_rate * share}
 
     def gradients(self, number: int, step: Step, weights: Mapping[str, float]) -> dict[str, float]:
@@ -91,7 +91,7 @@ class Learner:
 
     def resolved(self) -> dict[str, Any]:
         """What each `auto` became, by dotted key."""
-        fitted = ("max_length", "max_span", "decoding", "whole_words", "capitals")
+        fitted = ("max_length", "max_span", "decoding", "whole_words", "capitals", "projection")
         training = {"epochs": len(self.epoch_ends), **self.rates._asdict(), "precision": self.precision}
         model = {f"model.{key}": getattr(self.dataset.settings, key) for key in fitted}
         return model | {f"training.{key}": value for key, value in training.items()}

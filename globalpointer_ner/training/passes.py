@@ -29,13 +29,13 @@ class Tensors(NamedTuple):
 
 
 class Output(NamedTuple):
-    states: Tensor
+    encoded: Tensor
     scores: Tensor
 
 
 @dataclass
 class Passes:
-    """`states` and `scores` come from the shared pass, which has dropout and gradients.
+    """`encoded` and `scores` come from the shared pass, which has dropout and gradients.
 
     Attributes:
         table: The word embeddings that are being trained.
@@ -58,14 +58,14 @@ class Passes:
         self.embeddings = self.model.embed(self.batch.ids, self.batch.capitals, self.table)
 
     @property
-    def states(self) -> Tensor:
-        """Of the first copy, `[batch, token, hidden]`."""
-        return self._shared_states[: len(self.embeddings)]
+    def encoded(self) -> Tensor:
+        """The encoder's last states for the first copy, `[batch, token, hidden]`."""
+        return self._shared[: len(self.embeddings)]
 
     @cached_property
     def scores(self) -> tuple[Tensor, ...]:
         """For each copy, `[batch, label, start, width]`."""
-        return self._head(self._shared_states).chunk(self.copies)
+        return self._head(self._shared).chunk(self.copies)
 
     @cached_property
     def gold(self) -> Tensor:
@@ -95,13 +95,13 @@ class Passes:
         half = torch.is_autocast_enabled(self.embeddings.device.type)
         if half not in self._clean:
             with self.dropout_off(), torch.no_grad():
-                states = self.model.states(self.embeddings, self.batch.attention)
-                self._clean[half] = Output(states, self._head(states))
+                encoded = self.model.encode(self.embeddings, self.batch.attention)
+                self._clean[half] = Output(encoded, self._head(encoded))
         return self._clean[half]
 
     def score(self, embeddings: Tensor) -> Tensor:
         """A pass of the caller's own, on other embeddings."""
-        return self._head(self.model.states(embeddings, self.batch.attention))
+        return self._head(self.model.encode(embeddings, self.batch.attention))
 
     def references(self) -> "Passes":
         """The passes over the texts that this part translates."""
@@ -121,14 +121,14 @@ class Passes:
             self.model.train(was_training)
 
     @cached_property
-    def _shared_states(self) -> Tensor:
+    def _shared(self) -> Tensor:
         embeddings = self.embeddings
         if self._hidden is not None:
             embeddings = embeddings - self._hidden[..., None] * self.table(self.batch.ids)
-        return self.model.states(embeddings.repeat(self.copies, 1, 1), self.batch.attention.repeat(self.copies, 1))
+        return self.model.encode(embeddings.repeat(self.copies, 1, 1), self.batch.attention.repeat(self.copies, 1))
 
-    def _head(self, states: Tensor) -> Tensor:
-        return self.model.score(states, self.batch.candidates.shape[-1])
+    def _head(self, encoded: Tensor) -> Tensor:
+        return self.model.score(self.model.project(encoded), self.batch.candidates.shape[-1])
 
 
 def decoded(scores: Tensor, candidates: Tensor, decoding: Decoding, nesting: Nesting | None = None) -> Tensor:

@@ -8,6 +8,7 @@ from globalpointer_ner.config import Config
 from globalpointer_ner.config.loading import with_changes
 from globalpointer_ner.config.schema import Training
 from globalpointer_ner.data.splits import Splits
+from globalpointer_ner.documents import UNKNOWN_LANGUAGE
 from globalpointer_ner.encoding.encoders import Choice, choose_encoder, count_tokens
 from globalpointer_ner.training.batching import Streams
 from globalpointer_ner.training.methods import METHODS, sections_in_use
@@ -33,10 +34,12 @@ def plan_run(config: Config, splits: Splits) -> dict[str, Any]:
     if picks_encoder(config):
         choice = best_choice(config, splits, training.minutes or DEFAULT_MINUTES)
         plan |= {"model.encoder": choice.name, "model.layers": choice.layers}
-        if not gpu and not names_length(training) and _affordable(config, choice) < SHORT_RUN_TOKENS:
+        if not gpu and not names_length(training) and _affordable(config, choice, splits) < SHORT_RUN_TOKENS:
             plan["training.batch_tokens"] = training.batch_tokens // 2
-    if "batch_tokens" in training.model_fields_set:
-        plan.pop("training.batch_tokens", None)
+        if _transfers(splits):  # Words that are trained drift away from their translations, which are not.
+            plan["training.freeze_embeddings"] = True
+    for key in training.model_fields_set:
+        plan.pop(f"training.{key}", None)
     for name in sections_in_use(config):
         plan |= METHODS[name].plan(config, splits)
     return plan
@@ -46,6 +49,8 @@ def best_choice(config: Config, splits: Splits, minutes: float) -> Choice:
     """Small data gets a large encoder, and large data a faster one."""
     training, tokens = config.training, count_tokens(splits.train)
     needed = min(math.sqrt(tokens * ONE_EPOCH_TOKENS), MAX_EPOCHS * tokens)
+    if _transfers(splits):  # That takes a deep encoder more than it takes epochs.
+        needed /= 2
     if fixed := names_length(training):
         by_epochs = math.inf if training.epochs == "auto" else training.epochs * tokens
         needed = min(by_epochs, (training.max_steps or math.inf) * training.batch_tokens)
@@ -96,9 +101,16 @@ def epoch_ends(streams: Streams, training: Training) -> Sequence[int]:
     return streams.labelled.epoch_ends(epochs)
 
 
-def _affordable(config: Config, choice: Choice) -> float:
+def _affordable(config: Config, choice: Choice, splits: Splits) -> float:
     """The tokens that there is time to train on."""
-    return 60 * (config.training.minutes or DEFAULT_MINUTES) / run_seconds(config, choice, 1, 0)
+    scoring = run_seconds(config, choice, 0, count_tokens([*splits.dev, *splits.test]))
+    return (60 * (config.training.minutes or DEFAULT_MINUTES) - scoring) / run_seconds(config, choice, 1, 0)
+
+
+def _transfers(splits: Splits) -> bool:
+    """Whether the model is for a language in which it has text and no labels."""
+    taught = {document.language for document in splits.train} | {None, UNKNOWN_LANGUAGE}
+    return any(document.language not in taught for document in splits.other_text())
 
 
 def _gpu_batch(tokens: int) -> int:

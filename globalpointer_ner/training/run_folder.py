@@ -26,7 +26,7 @@ from globalpointer_ner.model_files import own_files, remove_model
 from globalpointer_ner.model_folder import check_version, damaged
 from globalpointer_ner.training.checkpoints import remove_checkpoints
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _PACKAGES = ("torch", "transformers", "tokenizers", "accelerate", "numpy")
 _NOT_IN_RECORDS = {"labels", "complete"}
 

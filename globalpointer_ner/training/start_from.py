@@ -8,7 +8,7 @@ from globalpointer_ner.documents import Decoding, Document
 from globalpointer_ner.errors import ConfigError, Findings
 from globalpointer_ner.model_folder import ModelSettings
 
-_FIXED = ("head", "head_size", "rope", "capitals")
+_FIXED = ("head", "head_size", "rope", "projection", "capitals")
 
 
 def carry_over(earlier: ModelSettings, fitted: ModelSettings, wanted: Model) -> ModelSettings:

@@ -6,7 +6,7 @@ from typing import Any
 from globalpointer_ner import atomic
 from globalpointer_ner.data.splits import Splits
 from globalpointer_ner.errors import logger
-from globalpointer_ner.evaluation.agreement import measure_agreement
+from globalpointer_ner.evaluation.agreement import model_agreement
 from globalpointer_ner.evaluation.evaluate import Evaluation
 from globalpointer_ner.evaluation.model_card import write_card
 from globalpointer_ner.inference.recognizer import Recognizer
@@ -44,10 +44,10 @@ def write_summary(
             "and the last model was kept. A few hundred fully labelled texts as `data.dev` would mend that."
         )
     if splits.test:
-        summary["test"] = Evaluation(splits.test, recognizer.predict(each.text for each in splits.test)).scores
+        summary["test"] = Evaluation(splits.test, [*recognizer.tag(splits.test)]).scores
         write_card(folder.model, recognizer.settings.model_copy(update={"training": best | {"test": summary["test"]}}))
     if splits.agreement:
-        summary["agreement"] = measure_agreement(splits.agreement, recognizer.predict, recognizer.token_states)
+        summary["agreement"] = model_agreement(splits.agreement, recognizer)
     events = folder.events()
     plot_curves(events, folder.curves, [method.term_name for method in methods.values()])
     for name, method in methods.items():

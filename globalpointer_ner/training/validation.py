@@ -27,6 +27,8 @@ def validate(learner: Learner, dev: Sequence[Document], tune: bool = True) -> tu
     settings = (fit_decisions if whole else fit_despite_gaps)(settings, dev, raw, tune)
     if tune and earlier:
         settings = _keep_thresholds(settings, earlier, dev)
+    if tune:
+        settings = _with_language_thresholds(settings, learner, dev)
     floor = raw_threshold(settings, None)
     if isinstance(floor, Mapping):  # A span that fails its own label's may have displaced one that passes.
         raw = _predict(learner, dev, floor)
@@ -48,6 +50,14 @@ def _keep_thresholds(settings: ModelSettings, earlier: ModelSettings, dev: Seque
     silent = (label for label in earlier.labels if not any(document.covers(label) for document in dev))
     kept = {label: earlier.label_thresholds.get(label, earlier.threshold) for label in silent}
     return settings.model_copy(update={"label_thresholds": settings.label_thresholds | kept})
+
+
+def _with_language_thresholds(settings: ModelSettings, learner: Learner, dev: Sequence[Document]) -> ModelSettings:
+    """Those that methods learnt without labels, for languages of which dev says nothing."""
+    known, learnt = {document.language for document in dev}, dict[str, float]()
+    for method in learner.methods.values():
+        learnt |= {name: value for name, value in method.language_thresholds().items() if name not in known}
+    return settings.model_copy(update={"language_thresholds": learnt})
 
 
 def save_model(learner: Learner, settings: ModelSettings, folder: Path) -> None:

@@ -12,13 +12,16 @@ from globalpointer_ner.training.dataset import prepare
 from globalpointer_ner.training.distributed import start_accelerator
 from globalpointer_ner.training.learner import Learner
 from globalpointer_ner.training.passes import Passes
+from globalpointer_ner.training.recipe import resolve_encoder
 from globalpointer_ner.training.run_folder import RunFolder
 
 from support.running import toy_config
 
 
 def make_learner(config):
-    prepared = prepare(config, read_splits(config.data, Findings()), Findings())
+    splits = read_splits(config.data, Findings())
+    config = resolve_encoder(config, splits)
+    prepared = prepare(config, splits, Findings())
     return Learner(config, prepared, *start_accelerator(config.training, RunFolder(config.output_dir).path))
 
 
@@ -52,6 +55,6 @@ if __name__ == "__main__":
         "gradients": gradients,
         "in fp16": half.state_dict()["parameters"],
         "parameters": state["parameters"],
-        "multipliers": {name: own["multiplier"] for name, own in state["methods"].items() if own},
+        "multipliers": {name: own.get("multiplier", own) for name, own in state["methods"].items() if own},
     }
     torch.save(held, f"{sys.argv[4]}/rank{learner.accelerator.process_index}.pt")

@@ -31,8 +31,8 @@ def plan(monkeypatch, count=1000, text=ENGLISH, rate=1.5e11, **sections):
     return recipe.plan_run(config_from({"data": {"train": "unused"}, **sections}), splits)
 
 
-def rung(chosen):
-    return [choice[:2] for choice in LADDERS["English"]].index((chosen["model.encoder"], chosen["model.layers"]))
+def rung(chosen, kind="English"):
+    return [choice[:2] for choice in LADDERS[kind]].index((chosen["model.encoder"], chosen["model.layers"]))
 
 
 @pytest.mark.parametrize(
@@ -49,6 +49,17 @@ def test_less_data_more_time_or_a_faster_machine_gets_a_larger_encoder(monkeypat
     for easier in ({"count": 200}, {"training": {"minutes": 60}}, {"rate": 2e12}):
         assert rung(plan(monkeypatch, **usual | easier)) > middle
     assert rung(plan(monkeypatch, **usual, vat={})) < middle
+
+
+def test_text_in_a_language_without_labels_gets_a_deeper_encoder_with_fixed_embeddings(monkeypatch):
+    monkeypatch.setattr(recipe, "multiply_rate", lambda *_: 1.5e11)
+    labelled, config = [Document("Das Ende naht , und zwar bald .", language="de")] * 30_000, {"data": {"train": "a"}}
+    same, other = (
+        recipe.plan_run(config_from(config), Splits(labelled, [], [], {name: [text]}, [], {}, False, {}))
+        for name, text in (("de", labelled[0]), ("nl", Document("Het einde", language="nl")))
+    )
+    assert "training.freeze_embeddings" in other.keys() - same.keys()
+    assert rung(same, "other") < rung(other, "other")
 
 
 def test_what_the_config_names_is_kept(monkeypatch):

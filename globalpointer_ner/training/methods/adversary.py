@@ -1,11 +1,13 @@
-"""The language adversary (after Held et al., DAMP). A classifier guesses each token's language, with loss L_adv.
+"""The language adversary (after Held et al., DAMP). A classifier guesses each token's language from the features z
+that the head reads, with loss L_adv.
 
     minimise L  subject to  L_adv ≥ ε       Lagrangian: L + λ · (ε − L_adv), λ ≥ 0
-    backpropagate    L + L_adv(reverse_λ(h))
-    reverse_λ        identity forward, gradient × (−λ) backward
-    each step        λ ← clip(λ + rate · (ε − L_adv), 0, max_weight), damped as in `Multiplier`
+    the classifier learns   L_adv(stopgrad z)
+    the model learns        L + λ · L̄ · C(z), where C is the confusion loss, or −L_adv for plain reversal
+    each step               λ ← clip(λ + rate · (ε − L_adv) / ln K, 0, max_weight), damped as in `Multiplier`
 
 Chance loss is ln K for K languages. A good classifier never does worse, so ε is a share of it, or λ could only rise.
+L̄ is the recent mean of L. With it and ln K, λ means the same for any number of labels or languages, early or late.
 """
 
 import math
@@ -13,13 +15,14 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import torch
 from accelerate.utils import gather_object
 from torch import Tensor
 
-from globalpointer_ner.config import schema
+from globalpointer_ner.config import Config, schema
 from globalpointer_ner.data.splits import Splits
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE
 from globalpointer_ner.errors import ConfigError, Findings
@@ -33,6 +36,10 @@ from globalpointer_ner.training.plots import plot_panels
 
 # The classifier rehearses on the token states of this many recent steps, so many tokens at a time.
 RECENT_STEPS, REHEARSAL_TOKENS = 8, 512
+# L̄ is the mean over so many steps.
+LOSS_STEPS = 20
+# `model.projection: auto` is as wide as there are labels, within these limits.
+NARROWEST, WIDEST = 16, 64
 
 Seen = tuple[Tensor, Tensor]  # Token states, and the number of each one's language.
 
@@ -40,13 +47,16 @@ Seen = tuple[Tensor, Tensor]  # Token states, and the number of each one's langu
 class Adversary(Method):
     term_name = "adversary_loss"
     reads = frozenset({"labelled", "unlabelled"})
-    cost = 1.0
+    cost = 0.8
     settings: schema.Adversary
 
     def __init__(self, settings: schema.Adversary, dataset: Dataset) -> None:
         super().__init__(settings, dataset)
         self.languages, self.learning_rate = dataset.languages, settings.learning_rate
-        self.classifier = LanguageAdversary(dataset.pretrained.width, settings.hidden_size, len(self.languages))
+        self.projected = dataset.settings.projection is not None
+        width = dataset.settings.projection or dataset.pretrained.width
+        self.classifier = LanguageAdversary(width, settings.hidden_size, len(self.languages))
+        self.losses: deque[float] = deque(maxlen=LOSS_STEPS)
         self.rehearsal = torch.optim.Adam(self.classifier.parameters(), lr=settings.learning_rate)
         self.seen: list[Seen] = []
         self.recent: deque[Seen] = deque(maxlen=RECENT_STEPS)
@@ -70,6 +80,13 @@ class Adversary(Method):
             message = "some text has no language, so the adversary takes it for one of its own; set `data.language`"
             findings.warn("no language", "adversary", message)
 
+    @classmethod
+    def plan(cls, config: Config, splits: Splits) -> dict[str, Any]:
+        if config.model.projection != "auto" or config.model.start_from:
+            return {}
+        labels = {span.label for document in splits.train for span in document.spans}
+        return {"model.projection": min(max(len(labels), NARROWEST), WIDEST)}
+
     def weight(self, progress: float) -> float:
         return self.multiplier.weight
 
@@ -82,38 +99,58 @@ class Adversary(Method):
         rows, names = content.nonzero()[:, 0], [example.language for example in passes.part.examples]
         languages = torch.tensor([self.languages.index(name) for name in names], device=rows.device)[rows]
         shares = torch.tensor([1 / totals[name] for name in names], device=rows.device)[rows]
-        tokens = passes.states[content]
+        tokens = passes.model.project(passes.encoded[content])
         self.seen.append((tokens.detach().float().cpu(), languages.cpu()))
-        return (self.classifier(tokens, languages, weight) * shares).sum() / len(totals)
+        tokens = self._standardised(tokens)
+        if self.settings.relative:
+            weight *= fmean(self.losses or [0.0])
+        if self.settings.loss == "reversal":
+            losses = self.classifier(tokens, languages, weight)
+        else:
+            confusion = weight * self.classifier.confusion(tokens)
+            losses = self.classifier(tokens.detach(), languages) + (confusion - confusion.detach())
+        return (losses * shares).sum() / len(totals)
 
     def weighted(self, term: Tensor, weight: float) -> Tensor:
-        """λ has acted inside the reversal, so that the classifier keeps learning when it is 0."""
+        """λ has acted on the features' gradient alone, so that the classifier keeps learning when it is 0."""
         return term
 
-    def after_step(self, value: float, step: Step) -> dict[str, float]:
+    def after_step(self, terms: Mapping[str, float], step: Step) -> dict[str, float]:
+        self.losses.append(terms["loss"])
         self._rehearse(gather_object(self.seen))
         if len(step.language_tokens) < 2:
             return {}
-        target = self.settings.target * math.log(len(step.language_tokens))
-        self.multiplier.update(target - value)
+        chance = math.log(len(step.language_tokens))
+        target = self.settings.target * chance
+        self.multiplier.update((target - terms[self.term_name]) / (chance if self.settings.relative else 1))
         return {"adversary_target": target}
 
     def state(self) -> dict[str, Any]:
-        return {"multiplier": asdict(self.multiplier), "recent": [*self.recent], "adam": self.rehearsal.state_dict()}
+        history = {"recent": [*self.recent], "losses": [*self.losses]}
+        return {"multiplier": asdict(self.multiplier), "adam": self.rehearsal.state_dict(), **history}
 
     def restore(self, state: dict[str, Any]) -> None:
         self.multiplier = Multiplier(**state["multiplier"])
         self.recent.extend(state["recent"])
+        self.losses.extend(state.get("losses", ()))
         self.rehearsal.load_state_dict(state["adam"])
 
     def plot(self, events: Sequence[Mapping[str, Any]], path: Path) -> None:
         plot_adversary(events, path)
+
+    def _standardised(self, tokens: Tensor) -> Tensor:
+        """By the recent ones, so that a projection cannot hide the language by whispering it."""
+        if not self.projected or not self.recent:
+            return tokens
+        spread, mean = torch.std_mean(_joined(self.recent)[0].to(tokens.device), dim=0, correction=0)
+        return (tokens - mean) / spread.clamp_min(1e-3)
 
     def _rehearse(self, seen: Sequence[Seen]) -> None:
         """Train the classifier alone. One that lags behind the encoder is fooled while the language stays plain."""
         device = next(self.parameters()).device
         self.recent.append(_joined(seen))
         states, languages = _joined(self.recent)
+        states = self._standardised(states)
         evenly = 1 / languages.bincount()[languages]
         for _ in range(self.settings.extra_steps):
             chosen = torch.multinomial(evenly, REHEARSAL_TOKENS, replacement=True)

@@ -80,8 +80,12 @@ class Method(nn.Module):
         """What the term adds to the objective."""
         return term * weight
 
-    def after_step(self, value: float, step: Step) -> dict[str, float]:
-        """Move any multiplier, given the term over all processes. Returns what else there is to log."""
+    def after_step(self, terms: Mapping[str, float], step: Step) -> dict[str, float]:
+        """Move any multiplier, given `loss` and each term over all processes. Returns what else there is to log."""
+        return {}
+
+    def language_thresholds(self) -> dict[str, float]:
+        """The raw scores that it has learnt for languages without labels."""
         return {}
 
     def state(self) -> dict[str, Any]:

@@ -2,12 +2,15 @@
 
     objective = (L(s) + L(t)) / 2 + α · D(s, t)        with gradient through both
 
-A learned α is the multiplier of the constraint d ≤ target, where d is D for each gold entity:
+A learned α is the multiplier of the constraint d ≤ target, where d is D for each gold entity. Dropout disturbs some
+encoders far more than others, so the target is a share of d over the method's first steps, unless it is given:
 
     α ← clip(α + rate · (d − target) / (d + target), 0, max_weight)
 """
 
+from collections.abc import Mapping
 from dataclasses import asdict
+from statistics import fmean
 from typing import Any
 
 from torch import Tensor
@@ -20,6 +23,8 @@ from globalpointer_ner.training.methods.base import Method, ramp
 from globalpointer_ner.training.multiplier import Multiplier
 from globalpointer_ner.training.passes import Passes
 
+FIRST_STEPS = 10
+
 
 class RDrop(Method):
     term_name = "rdrop_divergence"
@@ -31,6 +36,7 @@ class RDrop(Method):
     def __init__(self, settings: schema.RDrop, dataset: Dataset) -> None:
         super().__init__(settings, dataset)
         self.label_count = len(dataset.settings.labels)
+        self.first: list[float] = []
         if settings.weight == "learned":
             self.multiplier = Multiplier(settings.rate, settings.max_weight)
         else:
@@ -46,15 +52,17 @@ class RDrop(Method):
         first, second = passes.scores
         return passes.mean(divergence(first, second, passes.batch.candidates))
 
-    def after_step(self, value: float, step: Step) -> dict[str, float]:
+    def after_step(self, terms: Mapping[str, float], step: Step) -> dict[str, float]:
         if step.entities:
             # A text's divergence grows with its entities, so a target for each entity carries between corpora.
-            divergence, target = value * step.texts["labelled"] * self.label_count / step.entities, self.settings.target
-            self.multiplier.update((divergence - target) / (divergence + target))
+            divergence = terms[self.term_name] * step.texts["labelled"] * self.label_count / step.entities
+            self.first = [*self.first, divergence][:FIRST_STEPS]
+            if target := self.settings.target or self.settings.share * fmean(self.first):
+                self.multiplier.update((divergence - target) / (divergence + target))
         return {}
 
     def state(self) -> dict[str, Any]:
-        return {"multiplier": asdict(self.multiplier)}
+        return {"multiplier": asdict(self.multiplier), "first": self.first}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.multiplier = Multiplier(**state["multiplier"])
+        self.multiplier, self.first = Multiplier(**state["multiplier"]), state.get("first", [])

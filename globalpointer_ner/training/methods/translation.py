@@ -1,24 +1,30 @@
-"""Translation consistency. For a text x in a language with labels, its translation y, and the sigmoid KL D:
+"""Translation consistency. For a text x in a language with labels, its translation y, and the task loss L:
+
+    objective = L + w · L(y, against the entities that the model finds in x, carried over to y)
+
+The other values of `statistic` take the sigmoid KL D between claims, which are logits for each label:
 
     objective = L + w · D(stopgrad claims(x), claims(y))
-
-A claim is a logit, for each label, that needs no annotation. By `statistic` it says:
 
     presence    "there is an entity": the log-sum-exp of all span scores
     counts      "there are at least 1, 2, 3, 4 entities"
     tokens      "this token is in an entity", for tokens of x and y that are each other's nearest
 """
 
-import torch
 from torch import Tensor
-from torch.nn.functional import normalize
 
 from globalpointer_ner.config import schema
-from globalpointer_ner.nn.losses import bernoulli_kl, count_logits, presence, token_presence
+from globalpointer_ner.inference.decoding import Nesting
+from globalpointer_ner.nn.losses import bernoulli_kl, count_logits, presence, span_loss, token_presence
 from globalpointer_ner.training.dataset import Dataset
 from globalpointer_ner.training.methods.base import Method
-from globalpointer_ner.training.passes import Passes
+from globalpointer_ner.training.passes import Passes, decoded
+from globalpointer_ner.training.span_projection import likeness, match_tokens, project_spans, well_matched
 
+# `weight: auto`, for spans and for claims.
+SPANS_WEIGHT, CLAIMS_WEIGHT = 0.5, 0.1
+# The original's entities are those above this score. A model in mid-training misses more than it invents.
+FOUND_ABOVE = -1.0
 MOST_COUNTED = 4
 # Logits beyond this all mean "certainly", and chasing their exact value would only add noise.
 CERTAIN = 8.0
@@ -35,18 +41,31 @@ class TranslationConsistency(Method):
     def __init__(self, settings: schema.TranslationConsistency, dataset: Dataset) -> None:
         super().__init__(settings, dataset)
         self.teaches_from = settings.start
+        self.decoding, self.nesting = dataset.settings.decoding, Nesting.of(dataset.settings)
+
+    def weight(self, progress: float) -> float | None:
+        if progress <= self.settings.start:
+            return None
+        usual = SPANS_WEIGHT if self.settings.statistic == "spans" else CLAIMS_WEIGHT
+        return usual if self.settings.weight == "auto" else self.settings.weight
 
     def term(self, passes: Passes, weight: float) -> Tensor:
         original, statistic = passes.references(), self.settings.statistic
         clean = original.clean()
         reference = clean.scores, original.batch.candidates
-        translated = passes.scores[0], passes.batch.candidates
-        if statistic != "tokens":
+        translated = scores, candidates = passes.scores[0], passes.batch.candidates
+        if statistic in ("presence", "counts"):
             claims = summarise(*reference, statistic), summarise(*translated, statistic)
             return passes.mean(translation_divergence(*claims))
-        features = likeness(original.embeddings, clean.states), likeness(passes.embeddings, passes.states)
-        matches = match_tokens(*features, original.batch.content, passes.batch.content)
-        return passes.mean(aligned_divergence(token_presence(*reference), token_presence(*translated), *matches))
+        features = likeness(original.embeddings, clean.encoded), likeness(passes.embeddings, passes.encoded)
+        contents = original.batch.content, passes.batch.content
+        partners, matched = match_tokens(*features, *contents)
+        if statistic == "tokens":
+            claims = token_presence(*reference), token_presence(*translated)
+            return passes.mean(aligned_divergence(*claims, partners, matched))
+        entities = decoded(clean.scores - FOUND_ABOVE, original.batch.candidates, self.decoding, self.nesting)
+        spans, sound = project_spans(entities, partners, matched, *translated)
+        return passes.mean(span_loss(scores, spans, candidates) * (sound & well_matched(matched, *contents))[:, None])
 
 
 def summarise(scores: Tensor, candidates: Tensor, statistic: str) -> Tensor:
@@ -60,23 +79,6 @@ def translation_divergence(reference: Tensor, translated: Tensor) -> Tensor:
     """The sigmoid KL between two summaries, with the reference held fixed: `[batch, label]`."""
     possible = translated > _IMPOSSIBLE
     return (bernoulli_kl(reference.detach().clamp(-CERTAIN, CERTAIN), translated) * possible).sum(-1)
-
-
-def likeness(embeddings: Tensor, states: Tensor) -> Tensor:
-    """Features to match tokens by. Embeddings tie a copied name to itself, and states tie words that translate."""
-    return torch.cat([normalize(values.detach().float(), dim=-1) for values in (embeddings, states)], dim=-1)
-
-
-def match_tokens(first: Tensor, second: Tensor, first_content: Tensor, second_content: Tensor) -> tuple[Tensor, Tensor]:
-    """For each token of `second`, the most similar of `first`, and whether each is the other's: two `[batch, token]`.
-
-    Args:
-        first, second: `[batch, token, size]`, of a text and of its translation.
-    """
-    similarity = (second @ first.mT).masked_fill(~(second_content[:, :, None] & first_content[:, None]), -torch.inf)
-    partners = similarity.argmax(2)
-    own = torch.arange(second.shape[1], device=second.device)
-    return partners, (similarity.argmax(1).gather(1, partners) == own) & second_content
 
 
 def aligned_divergence(reference: Tensor, translated: Tensor, partners: Tensor, matched: Tensor) -> Tensor:

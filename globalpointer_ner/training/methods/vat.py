@@ -7,6 +7,7 @@ size is `radius` times the norm of e. No labels are needed, so unlabelled text c
 """
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 import torch
 from torch import Tensor
@@ -37,7 +38,8 @@ class Vat(Method):
         with passes.dropout_off(), torch.autocast(embeddings.device.type, enabled=False):
             clean, radius = passes.clean().scores, self.settings.radius
             offset = virtual_adversary(passes.score, embeddings, clean, batch.content, batch.candidates, radius)
-        divergence = sigmoid_kl(clean, passes.score(embeddings + offset), batch.candidates)
+        with nullcontext() if self.settings.dropout else passes.dropout_off():
+            divergence = sigmoid_kl(clean, passes.score(embeddings + offset), batch.candidates)
         return divergence.sum() / (texts["labelled"] + texts["unlabelled"]) / divergence.shape[1]
 
 

@@ -1,35 +1,90 @@
 import math
 
+import numpy as np
 import pytest
 import torch
+from torch.nn.functional import cross_entropy
 
+from globalpointer_ner import Recognizer
+from globalpointer_ner.nn.adversary import LanguageAdversary
+
+from support.corpus import toy_documents
 from support.learning import toy_learner
-from support.running import events, train
+from support.running import events, gpner, toy_config, train
 
 
-def test_the_learned_adversary_weight_follows_its_update_rule(tmp_path, encoder):
-    log = events(train(tmp_path, encoder, {"adversary": {"rate": 0.5, "damping": 2}, "training.max_steps": 20}))
+@pytest.mark.parametrize(("relative", "unit"), [(True, math.log(2)), (False, 1)])
+def test_the_learned_adversary_weight_follows_its_update_rule(tmp_path, encoder, relative, unit):
+    settings = {"rate": 0.5, "damping": 2, "target": 0.99, "relative": relative}
+    log = events(train(tmp_path, encoder, {"adversary": settings, "training.max_steps": 20}))
     value = weight = 0
     for event in (event for event in log if "loss" in event):
         assert event["adversary_weight"] == pytest.approx(weight)
-        violation = 0.9 * math.log(2) - event["adversary_loss"]
+        violation = (0.99 * math.log(2) - event["adversary_loss"]) / unit
         value = max(0, value + 0.5 * violation)
         weight = max(0, value + 2 * violation)
     assert max(event.get("adversary_weight", 0) for event in log) > 0
 
 
-def test_the_encoder_is_pushed_to_raise_the_loss_that_the_classifier_lowers(tmp_path, encoder):
-    learner = toy_learner(tmp_path, encoder, {"adversary.weight": 1, "model.dropout": 0})
+def unlabelled_step(learner):
     step = learner.streams.step(0, {"unlabelled"})
-    step = step.of([part for part in step.parts if part.kind == "unlabelled"])
+    return step.of([part for part in step.parts if part.kind == "unlabelled"])
+
+
+def test_reversal_pushes_the_encoder_to_raise_the_loss_that_the_classifier_lowers(tmp_path, encoder):
+    settings = {"weight": 1, "loss": "reversal", "relative": False}
+    learner = toy_learner(tmp_path, encoder, {"adversary": settings, "model.dropout": 0, "model.projection": None})
 
     def loss_after_descent(module):
         learner.optimiser.zero_grad()
-        before = learner.gradients(0, step, {"adversary": 1.0})["adversary_loss"]
+        before = learner.gradients(0, unlabelled_step(learner), {"adversary": 1.0})["adversary_loss"]
         torch.optim.SGD([each for each in module.parameters() if each.requires_grad], lr=0.01).step()
-        return learner.gradients(0, step, {"adversary": 1.0})["adversary_loss"] - before
+        return learner.gradients(0, unlabelled_step(learner), {"adversary": 1.0})["adversary_loss"] - before
 
     assert loss_after_descent(learner.objective.model.encoder) > 0 > loss_after_descent(learner.methods["adversary"])
+
+
+def test_confusion_is_the_cross_entropy_with_a_uniform_guess_and_trains_no_classifier():
+    classifier, states = LanguageAdversary(5, 8, 3), torch.randn(7, 5, requires_grad=True)
+    (confusion := classifier.confusion(states)).sum().backward()
+    assert states.grad.all() and all(parameter.grad is None for parameter in classifier.parameters())
+    expected = cross_entropy(classifier.layers(states), torch.full((7, 3), 1 / 3), reduction="none")
+    torch.testing.assert_close(confusion, expected)
+
+
+@pytest.mark.parametrize("loss", ["confusion", "reversal"])
+def test_the_push_on_the_model_follows_the_task_loss_and_the_classifiers_does_not(tmp_path, encoder, loss):
+    learner = toy_learner(tmp_path, encoder, {"adversary.loss": loss, "model.dropout": 0})
+    method, norms = learner.methods["adversary"], []
+    for task_loss in (0.5, 0.005):
+        method.losses.clear()
+        method.losses.append(task_loss)
+        learner.optimiser.zero_grad()
+        learner.gradients(0, unlabelled_step(learner), {"adversary": 1.0})
+        modules = learner.objective.model.projection, method.classifier
+        norms.append([float(next(module.parameters()).grad.norm()) for module in modules])
+    assert [large / small for large, small in zip(*norms, strict=True)] == pytest.approx([100, 1], rel=1e-3)
+
+
+def test_the_head_reads_the_narrow_features_that_the_probe_gets_in_a_model_and_its_export(tmp_path, encoder):
+    run = train(tmp_path, encoder, {"adversary": {}, "training.max_steps": 60})
+    assert gpner("export", "--model", run, "--output", tmp_path / "export").status == 0
+    texts = [document.text for document in toy_documents(5)]
+    model, export = (Recognizer.load(folder) for folder in (run, tmp_path / "export"))
+    assert model.backend.model.head.pointers.in_features == model.token_states(texts)[0].shape[1] == 16
+    np.testing.assert_allclose(export.token_states(texts)[0], model.token_states(texts)[0], atol=1e-3)
+    keys = [[[each.key for each in own] for own in tagger.predict(texts)] for tagger in (model, export)]
+    assert any(keys[0]) and keys[0] == keys[1]
+
+    more = {"model": {"start_from": str(run)}, "adversary": {}}
+    assert Recognizer.load(train(tmp_path / "more", None, more)).settings.projection == 16
+
+
+def test_an_earlier_model_gains_no_projection_as_its_head_could_not_read_one(tmp_path, model):
+    changes = {"model": {"start_from": str(model)}, "adversary": {}}
+    assert Recognizer.load(train(tmp_path, None, changes)).settings.projection is None
+    config = toy_config(tmp_path / "asked", None, changes | {"model.projection": 8})
+    gpner("train", "--config", config).refused("model.projection", "start_from")
 
 
 def test_extra_steps_train_the_classifier_and_nothing_else(tmp_path, encoder):

@@ -34,6 +34,18 @@ def test_the_learned_rdrop_weight_rises_only_while_the_divergence_is_over_its_ta
     assert [event["rdrop_weight"] for event in log if "loss" in event] == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.parametrize("scale", [1e-3, 1e3])
+def test_the_learned_weight_holds_the_divergence_to_a_share_of_its_first_size_whatever_that_is(
+    tmp_path, encoder, scale
+):
+    learner = toy_learner(tmp_path, encoder, {"rdrop": {"weight": "learned", "share": 0.5, "rate": 0.3}})
+    method, step, weights = learner.methods["rdrop"], learner.streams.step(0), []
+    for divergence in [1.0] * 10 + [0.5, 0.25]:
+        method.after_step({"rdrop_divergence": scale * divergence}, step)
+        weights.append(method.weight(1.0))
+    assert weights[-3:] == pytest.approx([1.0, 1.0, 0.9])
+
+
 def test_rdrop_gives_dropout_to_an_encoder_that_has_none(tmp_path):
     config = toy_config(tmp_path, save_encoder(tmp_path / "modern", "modernbert"), {"rdrop.weight": 1})
     assert "has no dropout" in gpner("train", "--config", config).err

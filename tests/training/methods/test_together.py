@@ -2,6 +2,7 @@ import math
 
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from globalpointer_ner.config import Config
 from globalpointer_ner.training.methods import METHODS
@@ -12,7 +13,7 @@ from support.running import EVERY_METHOD, events, train, weights
 
 @pytest.mark.parametrize("name", ["rdrop", "vat", "adversary", "translation_consistency", "self_training"])
 def test_a_methods_term_reaches_the_encoders_gradient_in_proportion_to_its_weight(tmp_path, encoder, name):
-    learner = toy_learner(tmp_path, encoder, {name: {}})
+    learner = toy_learner(tmp_path, encoder, {name: {"relative": False} if name == "adversary" else {}})
     step, gradients = learner.streams.step(0, learner.methods[name].reads), []
     for weight in (0.0, 1.0, 3.0):
         learner.optimiser.zero_grad()
@@ -41,5 +42,7 @@ def test_every_method_at_once_logs_its_terms_and_saves_no_adversary(tmp_path, en
     names = ["rdrop_divergence", "vat_divergence", "adversary_loss", "translation_divergence", "self_training_loss"]
     last = events(run)[-2]
     assert all(0 < last[name] < math.inf for name in names) and {"rdrop_weight", "adversary_weight"} <= set(last)
-    assert last["adversary_target"] == pytest.approx(0.9 * math.log(2))
-    assert (run / "adversary.png").exists() and list(map(len, weights(run))) == list(map(len, weights(model.parent)))
+    assert last["adversary_target"] == pytest.approx(0.94 * math.log(2))
+    assert (run / "adversary.png").exists()
+    added = {name.split(".")[0] for name in load_file(run / "model/head.safetensors")}
+    assert added == {name.split(".")[0] for name in load_file(model / "head.safetensors")} | {"projection"}

@@ -4,7 +4,8 @@ import pytest
 import torch
 
 from globalpointer_ner.training import trainer
-from globalpointer_ner.training.methods.translation import match_tokens, translation_divergence
+from globalpointer_ner.training.methods.translation import translation_divergence
+from globalpointer_ner.training.span_projection import match_tokens
 
 from support.corpus import toy_documents, write_jsonl
 from support.running import events, gpner, train
@@ -18,7 +19,7 @@ def test_tokens_are_matched_only_when_each_is_the_others_nearest():
     assert partners[0, :3].tolist() == [2, 0, 0] and matched.tolist() == [[True, True, False, False]]
 
 
-@pytest.mark.parametrize("statistic", ["presence", "counts", "tokens"])
+@pytest.mark.parametrize("statistic", ["presence", "counts", "tokens", "spans"])
 def test_translation_consistency_trains_with_each_statistic(tmp_path, encoder, statistic):
     settings = {"statistic": statistic, "start": 0.5}
     log = [

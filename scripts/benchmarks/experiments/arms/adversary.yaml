@@ -1,0 +1,3 @@
+# The language adversary against none.
+none: {}
+learned 0.2: {adversary: {}}
