@@ -3,26 +3,35 @@
 import warnings
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.evaluation.scores import Predictions, score
-from globalpointer_ner.inference.recognizer import Recognizer
 
 PROBE_UNITS, PROBE_TOKENS, MIN_PROBE_UNITS = 200, 4000, 4
 
 States = Sequence[NDArray[np.float32]]
 
 
+class Tagger(Protocol):
+    """What is needed of a `Recognizer`."""
+
+    def in_language(self, language: str) -> Self: ...
+
+    def predict(self, texts: list[str]) -> Predictions: ...
+
+    def token_states(self, texts: list[str]) -> States: ...
+
+
 def model_agreement(
-    translations: Mapping[str, Sequence[Document]], recognizer: Recognizer, listed: int = 10
+    translations: Mapping[str, Sequence[Document]], recognizer: Tagger, listed: int = 10
 ) -> dict[str, Any]:
     """What `gpner agreement --json` prints. The first language is the reference, and each has its own threshold."""
     found = {
-        language: recognizer.in_language(language).predict(each.text for each in documents)
+        language: recognizer.in_language(language).predict([each.text for each in documents])
         for language, documents in translations.items()
     }
     return _measure(translations, found, recognizer.token_states, listed)
