@@ -1,10 +1,9 @@
 # Labels in English only, scored on Spanish, Dutch and German. Every `sample` is a fixed random slice.
 # Only English dev labels choose anything, and no test text is among the unlabelled or parallel text.
 data:
-  train: {path: "dataset:conll2003:train", sample: 700}
+  train: {path: "dataset:conll2003:train", sample: 3600}
   dev: {path: "dataset:conll2003:dev", sample: 200}
   test:
-    - {path: "dataset:conll2003:test", sample: 500}
     - {path: "dataset:conll2002-es:test", sample: 300}
     - {path: "dataset:conll2002-nl:test", sample: 500}
     - {path: "dataset:conll2003-de:test", sample: 500}
@@ -13,18 +12,19 @@ data:
     nl: {path: "dataset:conll2002-nl:dev", sample: 1000}
     de: {path: "dataset:conll2003-de:dev", sample: 1000}
   parallel:
-    - {en: "dataset:pud-en:test", de: "dataset:pud-de:test", pt: "dataset:pud-pt:test"}
+    - en: {path: "dataset:pud-en:test", sample: 500}
+      de: {path: "dataset:pud-de:test", sample: 500}
+      pt: {path: "dataset:pud-pt:test", sample: 500}
   agreement:
-    en: {path: "dataset:europarl-en:test", sample: 300}
-    de: {path: "dataset:europarl-de:test", sample: 300}
-    es: {path: "dataset:europarl-es:test", sample: 300}
+    en: {path: "dataset:europarl-en:test", sample: 200}
+    de: {path: "dataset:europarl-de:test", sample: 200}
+    es: {path: "dataset:europarl-es:test", sample: 200}
 model:
-  encoder: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
-  layers: 6
+  encoder: distilbert/distilbert-base-multilingual-cased
 training:
-  epochs: 2
-  learning_rate: 2.5e-4
-  batch_tokens: 256
-  join: 0
+  max_steps: 150
+  unlabeled_tokens: 384
   freeze_embeddings: true
   eval_steps: end
+translation_consistency: {}
+self_training: {}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from globalpointer_ner.training.multiplier import Multiplier
 
 # The thresholds between which μ moves, and the score above which a span is plausible.
-HIGHEST, LOWEST, PLAUSIBLE = 1.0, -3.0, -1.5
+HIGHEST, LOWEST, PLAUSIBLE = -0.5, -2.0, -2.0
 # The plausible spans are counted only until there are this many, since later the model has learnt from its own tags.
 ENOUGH = 200
 # How far the threshold moves for each entity too few or too many.
@@ -36,7 +36,7 @@ class EntityRate:
     labelled_rate: float
     tokens: int = 0
     plausible: int = 0
-    multiplier: Multiplier = field(default_factory=lambda: Multiplier(STEP, HIGHEST - LOWEST, value=HIGHEST))
+    multiplier: Multiplier = field(default_factory=lambda: Multiplier(STEP, HIGHEST - LOWEST))
 
     @property
     def threshold(self) -> float:

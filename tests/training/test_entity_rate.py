@@ -5,7 +5,7 @@ import pytest
 
 from globalpointer_ner import Recognizer
 from globalpointer_ner.documents import Document
-from globalpointer_ner.training.entity_rate import LOWEST, PLAUSIBLE, EntityRate, Tally
+from globalpointer_ner.training.entity_rate import HIGHEST, LOWEST, PLAUSIBLE, EntityRate, Tally
 
 from support.corpus import toy_documents, write_jsonl
 from support.running import events, gpner, train
@@ -21,14 +21,14 @@ def settled(labelled_rate, drift=0.0, tokens=400):
 
 
 @pytest.mark.parametrize("tokens", [400, 40_000])
-@pytest.mark.parametrize(("labelled_rate", "expected"), [(0.045, 0.4), (0.06, -0.8), (0.5, PLAUSIBLE)])
+@pytest.mark.parametrize(("labelled_rate", "expected"), [(0.01, HIGHEST), (0.065, -1.2), (0.5, PLAUSIBLE)])
 def test_the_threshold_gives_the_labelled_rate_unless_that_is_implausible(labelled_rate, expected, tokens):
     assert settled(labelled_rate, tokens=tokens) == pytest.approx(expected, abs=0.4)
 
 
 def test_the_rate_is_held_while_the_model_grows_bolder_or_shyer_within_limits():
-    assert settled(0.5, drift=2) == pytest.approx(PLAUSIBLE + 2, abs=0.4)
-    assert settled(0.5, drift=-5) == LOWEST
+    assert settled(0.5, drift=1) == pytest.approx(PLAUSIBLE + 1, abs=0.4)
+    assert settled(0.5, drift=-1) == LOWEST
 
 
 @pytest.mark.parametrize("hold_rate", [True, False])

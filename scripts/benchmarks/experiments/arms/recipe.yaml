@@ -1,3 +1,3 @@
-# Arms for xsid.yaml.
-baseline: {}
-translations + self-training: {translation_consistency: {}, self_training: {}}
+# The recipe for languages without labels, against plain training for the same time.
+plain: {translation_consistency: null, self_training: null, training.max_steps: 300}
+recipe: {}
