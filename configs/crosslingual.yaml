@@ -22,7 +22,7 @@ data:
 model:
   encoder: distilbert/distilbert-base-multilingual-cased
 training:
-  max_steps: 150
+  max_steps: 300
   unlabeled_tokens: 384
   freeze_embeddings: true
   eval_steps: end

@@ -10,7 +10,9 @@ from typing import NamedTuple
 from globalpointer_ner.training.multiplier import Multiplier
 
 # The thresholds between which μ moves, and the score above which a span is plausible.
-HIGHEST, LOWEST, PLAUSIBLE = -0.5, -2.0, -2.0
+HIGHEST, LOWEST, PLAUSIBLE = 0.0, -1.0, -1.0
+# A wrong tag costs once, and a wrong pseudo-label is learnt. So tagging is more lenient than teaching, by this much.
+LENIENCE = 0.75
 # The plausible spans are counted only until there are this many, since later the model has learnt from its own tags.
 ENOUGH = 200
 # How far the threshold moves for each entity too few or too many.

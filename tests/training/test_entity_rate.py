@@ -5,7 +5,7 @@ import pytest
 
 from globalpointer_ner import Recognizer
 from globalpointer_ner.documents import Document
-from globalpointer_ner.training.entity_rate import HIGHEST, LOWEST, PLAUSIBLE, EntityRate, Tally
+from globalpointer_ner.training.entity_rate import HIGHEST, LENIENCE, LOWEST, PLAUSIBLE, EntityRate, Tally
 
 from support.corpus import toy_documents, write_jsonl
 from support.running import events, gpner, train
@@ -21,13 +21,13 @@ def settled(labelled_rate, drift=0.0, tokens=400):
 
 
 @pytest.mark.parametrize("tokens", [400, 40_000])
-@pytest.mark.parametrize(("labelled_rate", "expected"), [(0.01, HIGHEST), (0.065, -1.2), (0.5, PLAUSIBLE)])
+@pytest.mark.parametrize(("labelled_rate", "expected"), [(0.01, HIGHEST), (0.056, -0.5), (0.5, PLAUSIBLE)])
 def test_the_threshold_gives_the_labelled_rate_unless_that_is_implausible(labelled_rate, expected, tokens):
-    assert settled(labelled_rate, tokens=tokens) == pytest.approx(expected, abs=0.4)
+    assert settled(labelled_rate, tokens=tokens) == pytest.approx(expected, abs=0.3)
 
 
 def test_the_rate_is_held_while_the_model_grows_bolder_or_shyer_within_limits():
-    assert settled(0.5, drift=1) == pytest.approx(PLAUSIBLE + 1, abs=0.4)
+    assert settled(0.5, drift=0.6) == pytest.approx(PLAUSIBLE + 0.6, abs=0.3)
     assert settled(0.5, drift=-1) == LOWEST
 
 
@@ -36,7 +36,7 @@ def test_a_run_stores_the_threshold_that_it_learnt_for_each_new_language(tmp_pat
     changes = {"self_training.hold_rate": hold_rate, "data.unlabeled.en": str(tmp_path / "train.jsonl")}
     run = train(tmp_path, encoder, changes)
     stored = Recognizer.load(run).settings.language_thresholds
-    assert stored == ({"de": events(run)[-2]["threshold_de"]} if hold_rate else {})
+    assert stored == ({"de": events(run)[-2]["threshold_de"] - LENIENCE} if hold_rate else {})
 
 
 def test_each_language_is_tagged_with_its_own_threshold(tmp_path, model):

@@ -20,7 +20,7 @@ from globalpointer_ner.inference.decoding import Nesting
 from globalpointer_ner.nn.losses import span_loss
 from globalpointer_ner.training.batching import Step
 from globalpointer_ner.training.dataset import Dataset
-from globalpointer_ner.training.entity_rate import PLAUSIBLE, EntityRate, Tally
+from globalpointer_ner.training.entity_rate import LENIENCE, PLAUSIBLE, EntityRate, Tally
 from globalpointer_ner.training.methods.base import Method
 from globalpointer_ner.training.multiplier import Multiplier
 from globalpointer_ner.training.passes import Passes, decoded
@@ -65,7 +65,8 @@ class SelfTraining(Method):
         return {f"threshold_{language}": rate.threshold for language, rate in self.rates.items()}
 
     def language_thresholds(self) -> dict[str, float]:
-        return {name: rate.threshold for name, rate in self.rates.items() if rate.tokens and name not in self.taught}
+        new = (name for name, rate in self.rates.items() if rate.tokens and name not in self.taught)
+        return {name: self.rates[name].threshold - LENIENCE for name in new}
 
     def state(self) -> dict[str, Any]:
         return {language: asdict(rate) for language, rate in self.rates.items()}

@@ -19,12 +19,12 @@ from globalpointer_ner.nn.losses import bernoulli_kl, count_logits, presence, sp
 from globalpointer_ner.training.dataset import Dataset
 from globalpointer_ner.training.methods.base import Method
 from globalpointer_ner.training.passes import Passes, decoded
-from globalpointer_ner.training.span_projection import likeness, match_tokens, project_spans, well_matched
+from globalpointer_ner.training.span_projection import Projected, likeness, match_tokens, project_spans, well_matched
 
 # `weight: auto`, for spans and for claims.
 SPANS_WEIGHT, CLAIMS_WEIGHT = 0.5, 0.1
-# The original's entities are those above this score. A model in mid-training misses more than it invents.
-FOUND_ABOVE = -1.0
+# What the original scores between this and 0 is taught neither as an entity nor as none.
+DOUBTFUL = -2.0
 MOST_COUNTED = 4
 # Logits beyond this all mean "certainly", and chasing their exact value would only add noise.
 CERTAIN = 8.0
@@ -63,9 +63,14 @@ class TranslationConsistency(Method):
         if statistic == "tokens":
             claims = token_presence(*reference), token_presence(*translated)
             return passes.mean(aligned_divergence(*claims, partners, matched))
-        entities = decoded(clean.scores - FOUND_ABOVE, original.batch.candidates, self.decoding, self.nesting)
-        spans, sound = project_spans(entities, partners, matched, *translated)
-        return passes.mean(span_loss(scores, spans, candidates) * (sound & well_matched(matched, *contents))[:, None])
+
+        def carried(floor: float) -> Projected:
+            entities = decoded(clean.scores - floor, original.batch.candidates, self.decoding, self.nesting)
+            return project_spans(entities, partners, matched, *translated)
+
+        (spans, sound), plausible = carried(0), carried(DOUBTFUL).spans
+        losses = span_loss(scores, spans, candidates & (spans | ~plausible))
+        return passes.mean(losses * (sound & well_matched(matched, *contents))[:, None])
 
 
 def summarise(scores: Tensor, candidates: Tensor, statistic: str) -> Tensor:

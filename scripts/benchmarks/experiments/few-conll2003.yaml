@@ -1,13 +1,13 @@
-# 200 sentences of CoNLL-2003 with MiniLM, for comparing regularisers. Dev and test are fixed random slices.
+# 200 sentences of CoNLL-2003, trained until dev stops rising. Dev and test are fixed random slices.
 data:
   train: {path: "dataset:conll2003:train", sample: 200}
-  dev: {path: "dataset:conll2003:dev", sample: 500}
+  dev: {path: "dataset:conll2003:dev", sample: 300}
   test: {path: "dataset:conll2003:test", sample: 1000}
 model:
-  encoder: sentence-transformers/all-MiniLM-L6-v2
+  encoder: intfloat/e5-small-v2
+  layers: 3
 training:
-  epochs: 50
-  max_steps: 160
-  learning_rate: 2.5e-4
+  max_steps: 480
   batch_tokens: 256
-  eval_steps: end
+  eval_steps: 100
+  patience: null

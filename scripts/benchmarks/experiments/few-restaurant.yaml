@@ -1,13 +1,12 @@
-# 200 requests of the MIT restaurant corpus, trained as in few-conll2003.yaml.
+# 1,000 requests of the MIT restaurant corpus with tiny BERT, which is cheap enough for every ablation.
 data:
-  train: {path: "dataset:mit-restaurant:train", sample: 200}
+  train: {path: "dataset:mit-restaurant:train", sample: 1000}
   dev: dataset:mit-restaurant:dev
   test: dataset:mit-restaurant:test
 model:
-  encoder: sentence-transformers/all-MiniLM-L6-v2
+  encoder: google/bert_uncased_L-2_H-128_A-2
 training:
-  epochs: 50
-  max_steps: 160
-  learning_rate: 2.5e-4
+  max_steps: 1000
   batch_tokens: 256
-  eval_steps: end
+  eval_steps: 100
+  patience: null

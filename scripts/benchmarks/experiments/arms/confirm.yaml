@@ -1,8 +1,4 @@
-# Arms for few-conll2003.yaml and few-restaurant.yaml.
-none: {}
-none, twice as long: {training.max_steps: 320}
-sigmoid 0.3: {rdrop.weight: 0.3}
-sigmoid 1: {rdrop.weight: 1}
-sigmoid learned: {rdrop.weight: learned}
-softmax 0.1: {rdrop: {weight: 0.1, divergence: softmax}}
-VAT: {vat: {weight: 0.3, radius: 0.05}}
+# Arms for few-conll2003.yaml and few-resume.yaml. A dearer step means fewer of them, for about the same time.
+plain: {}
+R-Drop: {rdrop: {}, training.max_steps: 300}
+VAT: {vat: {}, training.max_steps: 200}

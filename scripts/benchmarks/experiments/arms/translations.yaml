@@ -1,0 +1,10 @@
+# Arms for xsid.yaml. Its validation sets also translate each other.
+none: {}
+recipe:
+  translation_consistency: {}
+  self_training: {}
+  data.parallel:
+    - en: runs/xsid-data/en.valid.jsonl
+      de: runs/xsid-data/de.valid.jsonl
+      it: runs/xsid-data/it.valid.jsonl
+      tr: runs/xsid-data/tr.valid.jsonl
