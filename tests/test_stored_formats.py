@@ -1,7 +1,8 @@
 """What a release stored must open in every later one. Never regenerate `tests/stored/vN`; add the next version.
 
 Each holds a toy run made by gpner itself: its config, data and encoder, a finished `model`, its `export` (int8 in
-`v2`), and a run `stopped` at step 3 with every method on.
+`v2` and `v3`), and a run `stopped` at step 3 with every method on. The model of `v3` has a projection, and a threshold
+for German.
 """
 
 import json
@@ -10,12 +11,13 @@ import shutil
 import pytest
 
 from globalpointer_ner import Recognizer
+from globalpointer_ner.config import load_config
 
 from support.corpus import ROOT
 from support.running import events, gpner
 
 STORED = ROOT / "tests/stored"
-each_version = pytest.mark.parametrize("version", ["v1", "v2"])
+each_version = pytest.mark.parametrize("version", ["v1", "v2", "v3"])
 
 
 def expected(version):
@@ -32,12 +34,35 @@ def test_a_stored_model_predicts_what_it_did(version, folder):
     assert [entity.score for entity in found] == pytest.approx(own["scores"], abs=1e-4)
 
 
-@each_version
-def test_a_stored_config_and_checkpoint_resume(tmp_path, monkeypatch, version):
+@pytest.mark.parametrize(
+    ("version", "flags"), [("v1", []), ("v1", ["--set", "adversary.rate=0.05"]), ("v2", []), ("v3", [])]
+)
+def test_a_stored_config_and_checkpoint_resume(tmp_path, monkeypatch, version, flags):
     monkeypatch.chdir(shutil.copytree(STORED / version, tmp_path / version))
-    result = gpner("train", "--config", "config.yaml", "--resume")
+    result = gpner("train", "--config", "config.yaml", "--resume", *flags)
     assert result.status == 0 and "Resuming from step 3" in result.err, result.err
     resumed = next(event for event in events(tmp_path / version / "stopped") if event["step"] == 4)
     # These do not depend on random draws, which may change with torch's version.
     wanted = expected(version)["step 4"]
     assert {name: resumed[name] for name in wanted} == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize("folder", ["model", "export"])
+def test_a_stored_threshold_for_a_language_still_applies(folder):
+    recognizer = Recognizer.load(STORED / "v3" / folder)
+    assert recognizer.in_language("de").thresholds == pytest.approx(expected("v3")["thresholds in German"])
+    assert recognizer.thresholds != pytest.approx(expected("v3")["thresholds in German"])
+
+
+@pytest.mark.parametrize(
+    ("file", "changes", "wanted"),
+    [
+        ("stopped/resolved.yaml", {}, ("reversal", False, 0.05, None)),
+        ("config.yaml", {"adversary.weight": 0.1}, ("reversal", False, 0.05, None)),
+        ("config.yaml", {}, ("confusion", True, 0.2, "auto")),
+        ("config.yaml", {"adversary.weight": 0.1, "version": 2}, ("confusion", True, 0.2, "auto")),
+    ],
+)
+def test_a_number_for_lambda_keeps_the_units_of_its_version(file, changes, wanted):
+    config = load_config(STORED / "v1" / file, changes)
+    assert (config.adversary.loss, config.adversary.relative, config.adversary.rate, config.model.projection) == wanted

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from globalpointer_ner.config.loading import with_changes
+from globalpointer_ner.config.migration import FIRST_ADVERSARY
 from globalpointer_ner.config.schema import Config
 
 # What runs of each format and earlier did, wherever a default has changed since or a setting is new.
@@ -20,12 +21,9 @@ _UP_TO_FORMAT: dict[int, dict[str, Any]] = {
         "training.relayout": 0.0,
     },
     2: {
+        "model.projection": None,
         "rdrop.target": 0.2,
-        "adversary.loss": "reversal",
-        "adversary.relative": False,
-        "adversary.target": 0.9,
-        "adversary.rate": 0.05,
-        "adversary.damping": 1.0,
+        **{f"adversary.{key}": value for key, value in FIRST_ADVERSARY.items()},
         "translation_consistency.statistic": "tokens",
         "translation_consistency.weight": 0.1,
         "self_training.hold_rate": False,

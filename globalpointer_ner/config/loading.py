@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from globalpointer_ner.config.migration import migrated
 from globalpointer_ner.config.schema import Config
 from globalpointer_ner.config.source import Source
 from globalpointer_ner.config.yaml_text import bare_keys, line_of, parse_yaml, read_mapping
@@ -24,7 +25,7 @@ def load_config(path: str | Path, overrides: Iterable[str | Change] | Mapping[st
     written, root = read_mapping(path)
     settings = apply_overrides({"output_dir": f"runs/{path.stem}", **written}, changes)
     try:
-        config = Config.model_validate(settings)
+        config = Config.model_validate(migrated(settings))
     except ValidationError as error:
         keys, message, hint = _explain(error, Config, settings)
         dotted = ".".join(map(str, keys))
@@ -42,7 +43,7 @@ def load_config(path: str | Path, overrides: Iterable[str | Change] | Mapping[st
 def config_from(settings: Mapping[str, Any]) -> Config:
     """A config from what a file would hold."""
     try:
-        return Config.model_validate(dict(settings))
+        return Config.model_validate(migrated(settings))
     except ValidationError as error:
         _, message, hint = _explain(error, Config, dict(settings))
         raise ConfigError(message, "config", hint) from None
