@@ -27,7 +27,7 @@ def test_the_threshold_gives_the_labelled_rate_unless_that_is_implausible(labell
 
 
 def test_the_rate_is_held_while_the_model_grows_bolder_or_shyer_within_limits():
-    assert settled(0.5, drift=0.6) == pytest.approx(PLAUSIBLE + 0.6, abs=0.3)
+    assert settled(0.5, drift=0.6, tokens=40_000) == pytest.approx(PLAUSIBLE + 0.6, abs=0.2)
     assert settled(0.5, drift=-1) == LOWEST
 
 

@@ -1,3 +1,3 @@
-# The language adversary against none.
+# Arms for xsid.yaml. The language adversary against none.
 none: {}
 learned 0.2: {adversary: {}}

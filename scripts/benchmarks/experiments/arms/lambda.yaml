@@ -1,4 +1,4 @@
-# A grid of fixed weights, the learned one at three rates, and plain reversal without a projection.
+# Arms for xsid.yaml. Fixed weights, the learned one at three rates, and plain reversal without a projection.
 none: {}
 learned 0.2: {adversary: {}}
 fixed 0: {adversary: {weight: 0}}
