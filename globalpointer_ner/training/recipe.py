@@ -1,4 +1,4 @@
-"""What a config leaves open, chosen before anything is downloaded: the encoder, its layers and the size of a batch."""
+"""What a config leaves open, chosen before anything is downloaded: the encoder, the size of a batch, and R-Drop."""
 
 import math
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from globalpointer_ner.config.schema import Training
 from globalpointer_ner.data.splits import Splits
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE
 from globalpointer_ner.encoding.encoders import Choice, choose_encoder, count_tokens
+from globalpointer_ner.errors import logger
 from globalpointer_ner.training.batching import Streams
 from globalpointer_ner.training.methods import METHODS, sections_in_use
 from globalpointer_ner.training.speed import has_gpu, multiply_rate
@@ -25,6 +26,8 @@ EFFICIENCY, TOKEN_OVERHEAD = 0.55, 1_500_000
 # A run that sees fewer tokens than this takes them in batches of half the size, to have enough steps.
 SHORT_RUN_TOKENS = 150_000
 LARGEST_GPU_BATCH = 2048
+# R-Drop beat plain training of equal time on corpora under this size, given time for this many plain epochs.
+FEW_TOKENS, CONVERGED_EPOCHS = 40_000, 20
 
 
 def plan_run(config: Config, splits: Splits) -> dict[str, Any]:
@@ -34,8 +37,14 @@ def plan_run(config: Config, splits: Splits) -> dict[str, Any]:
     if picks_encoder(config):
         choice = best_choice(config, splits, training.minutes or DEFAULT_MINUTES)
         plan |= {"model.encoder": choice.name, "model.layers": choice.layers}
-        if not gpu and not names_length(training) and _affordable(config, choice, splits) < SHORT_RUN_TOKENS:
-            plan["training.batch_tokens"] = training.batch_tokens // 2
+        if not names_length(training):
+            affordable = math.inf if gpu else _affordable(config, choice, splits)
+            if tokens <= FEW_TOKENS and affordable >= CONVERGED_EPOCHS * tokens and _leaves_methods_open(config):
+                logger.info("So little data leaves time for R-Drop. `rdrop: null` turns it off.")
+                plan["rdrop.weight"] = "learned"
+                affordable /= 1 + METHODS["rdrop"].cost
+            if affordable < SHORT_RUN_TOKENS:
+                plan["training.batch_tokens"] = training.batch_tokens // 2
         if _transfers(splits):  # Words that are trained drift away from their translations, which are not.
             plan["training.freeze_embeddings"] = True
     for key in training.model_fields_set:
@@ -105,6 +114,11 @@ def _affordable(config: Config, choice: Choice, splits: Splits) -> float:
     """The tokens that there is time to train on."""
     scoring = run_seconds(config, choice, 0, count_tokens([*splits.dev, *splits.test]))
     return (60 * (config.training.minutes or DEFAULT_MINUTES) - scoring) / run_seconds(config, choice, 1, 0)
+
+
+def _leaves_methods_open(config: Config) -> bool:
+    """A config that names any method, even to switch it off, has made its own choice."""
+    return not config.model_fields_set & METHODS.keys()
 
 
 def _transfers(splits: Splits) -> bool:

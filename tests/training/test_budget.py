@@ -10,7 +10,7 @@ import yaml
 from globalpointer_ner.config.loading import config_from
 from globalpointer_ner.data.splits import Splits
 from globalpointer_ner.documents import Document
-from globalpointer_ner.encoding.encoders import LADDERS
+from globalpointer_ner.encoding.encoders import LADDERS, Choice
 from globalpointer_ner.training import budget, recipe, speed
 from globalpointer_ner.training.budget import Pace
 
@@ -62,6 +62,18 @@ def test_text_in_a_language_without_labels_gets_a_deeper_encoder_with_fixed_embe
     assert rung(same, "other") < rung(other, "other")
 
 
+def test_r_drop_gets_the_time_that_small_data_cannot_use(monkeypatch):
+    assert plan(monkeypatch, 100)["rdrop.weight"] == "learned"
+    for other in (
+        {"count": 100, "rate": 1e10},
+        {"count": 10_000, "rate": 1e14},
+        {"count": 100, "rdrop": None},
+        {"count": 100, "vat": {}},
+        {"count": 100, "training": {"epochs": 30}},
+    ):
+        assert "rdrop.weight" not in plan(monkeypatch, **other), other
+
+
 def test_what_the_config_names_is_kept(monkeypatch):
     assert plan(monkeypatch, model={"encoder": "mine"}, training={"minutes": 1}) == {}
     chosen = plan(monkeypatch, model={"layers": 4}, training={"minutes": 0.1, "batch_tokens": 512})
@@ -103,6 +115,19 @@ def test_timing_leaves_no_trace_in_the_weights_and_a_resumed_run_keeps_its_plan(
     (timed / "summary.json").unlink()
     monkeypatch.setattr(budget, "_time", None)
     assert weights(train(tmp_path / "timed", encoder, TIMED | {"rdrop": {}}, "--resume")) == expected
+
+
+def test_r_drop_that_the_plan_chose_is_trained_repeated_and_resumed(tmp_path, encoder, monkeypatch):
+    monkeypatch.setattr(recipe, "choose_encoder", lambda *_: Choice(str(encoder), None, 16, 1, 1))
+    monkeypatch.setattr(recipe, "multiply_rate", lambda *_: 1e12)
+    monkeypatch.setattr(budget, "_time", lambda *_: Pace(3.0, 1e-4, 1e-4, 1.0))
+    run = train(tmp_path, "auto", TIMED)
+    expected = weights(run)
+    assert any("rdrop_divergence" in event for event in events(run))
+    again = gpner("train", "--config", run / "resolved.yaml", "--set", f"output_dir={tmp_path}/again")
+    assert again.status == 0 and weights(tmp_path / "again") == expected
+    (run / "summary.json").unlink()
+    assert weights(train(tmp_path, "auto", TIMED, "--resume")) == expected
 
 
 def test_named_epochs_outrank_minutes_and_a_budget_too_short_says_so(tmp_path, encoder, monkeypatch):

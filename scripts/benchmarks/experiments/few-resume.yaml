@@ -8,6 +8,6 @@ model:
   layers: 2
 training:
   max_steps: 480
-  batch_tokens: 128
+  batch_tokens: 256
   eval_steps: 100
   patience: null

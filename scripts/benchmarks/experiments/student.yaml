@@ -6,7 +6,7 @@ data:
 model:
   encoder: google/bert_uncased_L-2_H-128_A-2
 training:
-  max_steps: 800
+  max_steps: 600
   batch_tokens: 192
   unlabeled_tokens: 448
   eval_steps: end
