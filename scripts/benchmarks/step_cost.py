@@ -16,27 +16,31 @@ from globalpointer_ner.training.distributed import start_accelerator
 from globalpointer_ner.training.learner import Learner
 
 METHODS = {"plain": [], "R-Drop": ["rdrop.start=0"], "VAT": ["vat.start=0"]}
-WARM_UP = 2
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--config", required=True)
     parser.add_argument("--steps", type=int, default=20)
+    parser.add_argument("--warm-up", type=int, default=2, help="Steps that are timed apart.")
+    parser.add_argument("--compile", action="store_true", help="Compare `torch.compile` on the encoder instead.")
     arguments, learners = parser.parse_args(), {}
     keep_freed_memory()
-    for name, changes in METHODS.items():
+    for name, changes in ({"plain": [], "compiled": []} if arguments.compile else METHODS).items():
         config = load_config(arguments.config, changes)
         prepared = prepare(config, read_splits(config.data, Findings()), Findings())
         learners[name] = Learner(config, prepared, *start_accelerator(config.training, Path(config.output_dir)))
-    seconds = dict.fromkeys(learners, 0.0)
-    for step in range(WARM_UP + arguments.steps):
+    if arguments.compile:
+        learners["compiled"].objective.model.encoder.compile(dynamic=True)
+    seconds: dict[str, list[float]] = {name: [] for name in learners}
+    for step in range(arguments.warm_up + arguments.steps):
         for name, learner in learners.items():
             started = time.perf_counter()
             learner.step(step)
-            seconds[name] += (time.perf_counter() - started) * (step >= WARM_UP)
-    for name, total in seconds.items():
-        print(f"{name}: {total / seconds['plain']:.2f} plain steps")
+            seconds[name].append(time.perf_counter() - started)
+    for name, each in seconds.items():
+        cost = sum(each[arguments.warm_up :]) / sum(seconds["plain"][arguments.warm_up :])
+        print(f"{name}: {cost:.2f} plain steps, after {sum(each[: arguments.warm_up]):.0f} s of warming up")
 
 
 if __name__ == "__main__":

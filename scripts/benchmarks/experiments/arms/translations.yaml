@@ -1,5 +1,5 @@
 # Arms for xsid.yaml. Its validation sets also translate each other.
-none: {}
+"plain, as long": {training.epochs: 6}
 recipe:
   translation_consistency: {}
   self_training: {}
