@@ -90,33 +90,47 @@ def distill(
 
 
 def _student_settings(config: Config, splits: Splits, raw: Iterable[Document]) -> dict[str, Any]:
-    from globalpointer_ner.training import recipe
+    from globalpointer_ner.training import recipe, teacher
+    from globalpointer_ner.training.budget import AIM
     from globalpointer_ner.training.distributed import borrowed_torch
-    from globalpointer_ner.training.methods.distillation import ENOUGH_TIMES, Distillation, teachable_tokens
+    from globalpointer_ner.training.methods.distillation import ENOUGH_TIMES, enough_tokens, teachable_tokens
+    from globalpointer_ner.training.speed import has_gpu
 
+    assert config.distillation
+    minutes, labelled = config.training.minutes or recipe.DEFAULT_MINUTES, count_tokens(splits.train)
+    gpu = has_gpu(config.training.device)
     with borrowed_torch(config.training.threads):
-        minutes = config.training.minutes or recipe.DEFAULT_MINUTES
-        chosen = _sample(
-            raw, scored_texts([*splits.dev, *splits.test]), teachable_tokens(config, splits.train, minutes)
-        )
-        labelled = count_tokens(splits.train)
-        tokens = max(count_tokens(chosen), ENOUGH_TIMES * labelled if count_tokens(chosen) < labelled else 0)
-        language = splits.languages()[0] if len(splits.languages()) == 1 else UNKNOWN_LANGUAGE
-        teaching = Distillation.setup_seconds(
-            config, Splits(splits.train, [], [], {language: chosen}, [], {}, False, {})
-        )
+        pace = teacher.seconds_a_token(config.distillation.teacher, splits.train, config.training)
 
-        def seconds(choice: Choice, passes: int) -> float:
-            return teaching + recipe.run_seconds(config, choice, passes * tokens / 2, count_tokens(splits.dev))
+        def seconds(choice: Choice, tokens: int, passes: int = LEAST_PASSES) -> float:
+            """To score so much raw text, and learn from it."""
+            return pace * tokens + (0 if gpu else recipe.run_seconds(config, choice, passes * tokens / 2, 0))
 
-        ladder = [each for each in LADDERS[language_kind([*splits.train, *chosen])] if each.depth <= DEEPEST]
-        choice = next((each for each in reversed(ladder) if seconds(each, LEAST_PASSES) <= 60 * minutes), ladder[0])
-        minutes = config.training.minutes or min(minutes, math.ceil(seconds(choice, MOST_PASSES) / 60))
+        # Text that not even the smallest student has time to learn is not worth scoring.
+        learnable = int(AIM * 60 * minutes / seconds(_students(splits.train)[0], 1))
+        most = min(learnable, teachable_tokens(config, splits.train, minutes))
+        chosen = _sample(raw, scored_texts([*splits.dev, *splits.test]), most)
+        scant = count_tokens(chosen) < labelled
+        tokens = min(ENOUGH_TIMES * labelled, most) if scant else count_tokens(chosen)
+        ladder = _students([*splits.train, *chosen])
+        choice = next((each for each in reversed(ladder) if seconds(each, tokens) <= 60 * minutes), ladder[0])
+        swapping = scant or seconds(choice, enough_tokens(labelled)) <= AIM * 60 * minutes
+        useful = seconds(choice, tokens, MOST_PASSES) + count_tokens(splits.dev) / recipe.tagging_rate(choice)
     # Gold is worth more than the teacher's scores, so it gets at least a quarter of each step.
     gold = round(BATCH_TOKENS * min(0.5, max(0.25, labelled / (labelled + tokens))) / 32) * 32
+    language = splits.languages()[0] if len(splits.languages()) == 1 else UNKNOWN_LANGUAGE
     student = {"model.encoder": choice.name, "model.layers": choice.layers} if recipe.picks_encoder(config) else {}
-    batches = {"training.batch_tokens": gold, "training.unlabeled_tokens": BATCH_TOKENS - gold}
-    return {**student, **batches, "training.minutes": minutes, "data.unlabeled": {language: chosen} if chosen else {}}
+    return student | {
+        "training.batch_tokens": gold,
+        "training.unlabeled_tokens": BATCH_TOKENS - gold,
+        "training.minutes": config.training.minutes or min(minutes, math.inf if gpu else math.ceil(useful / 60)),
+        "data.unlabeled": {language: chosen} if chosen else {},
+        "distillation.swaps": "auto" if swapping else 0,
+    }
+
+
+def _students(documents: list[Document]) -> list[Choice]:
+    return [choice for choice in LADDERS[language_kind(documents)] if choice.depth <= DEEPEST]
 
 
 def _sample(documents: Iterable[Document], scored: set[str], most_tokens: int) -> list[Document]:
@@ -138,7 +152,7 @@ def _sample(documents: Iterable[Document], scored: set[str], most_tokens: int) -
     if leaks:
         logger.info("%s raw texts are left out, as they are held-out or test text.", f"{leaks:,}")
     if limit < 1:
-        logger.info("The teacher has time for %s texts, about %.2g%% of the raw text.", f"{len(kept):,}", 100 * limit)
+        logger.info("There is time for %s texts, about %.2g%% of the raw text.", f"{len(kept):,}", 100 * limit)
     return [Document(text) for _, text in sorted(kept)]
 
 

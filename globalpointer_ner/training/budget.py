@@ -105,11 +105,15 @@ def measure_pace(config: Config, dataset: Dataset, documents: Sequence[Document]
     return Pace(*from_first_process(training, lambda: speed.remember(list(pace), *subject)))
 
 
-def report_time(training: Training, planned_steps: int, progress: Progress) -> None:
-    """A plan never bends to the clock, so say when the remembered speed was far off."""
+def report_time(training: Training, planned_steps: int, progress: Progress, elapsed: float | None) -> None:
+    """A plan never bends to the clock, so say when the remembered speed was far off.
+
+    Args:
+        elapsed: The seconds since planning began, which hold a teacher's too. None if the run was resumed.
+    """
     if training.minutes and not names_length(training) and progress.step == planned_steps:
-        share = progress.seconds / (60 * training.minutes)
-        if share > 1.2 or (share < 0.3 and training.minutes >= 5):
+        budget = 60 * training.minutes
+        if progress.seconds > 1.2 * budget or (elapsed is not None and elapsed < 0.4 * budget and budget >= 300):
             words = "The steps took %s, so this machine's speed was not as measured. Remove %s to measure it anew."
             logger.warning(words, duration(progress.seconds), speed.cache_folder())
 

@@ -9,7 +9,7 @@ from globalpointer_ner.config.loading import with_changes
 from globalpointer_ner.config.schema import Training
 from globalpointer_ner.data.splits import Splits
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE
-from globalpointer_ner.encoding.encoders import Choice, choose_encoder, count_tokens
+from globalpointer_ner.encoding.encoders import Choice, choose_encoder, count_tokens, language_kind
 from globalpointer_ner.errors import logger
 from globalpointer_ner.training.batching import Streams
 from globalpointer_ner.training.methods import METHODS, sections_in_use
@@ -39,7 +39,7 @@ def plan_run(config: Config, splits: Splits) -> dict[str, Any]:
         plan |= {"model.encoder": choice.name, "model.layers": choice.layers}
         if not names_length(training):
             affordable = math.inf if gpu else _affordable(config, choice, splits)
-            if tokens <= FEW_TOKENS and affordable >= CONVERGED_EPOCHS * tokens and _leaves_methods_open(config):
+            if _rdrop_pays(config, splits, affordable):
                 logger.info("So little data leaves time for R-Drop. `rdrop: null` turns it off.")
                 plan["rdrop.weight"] = "learned"
                 affordable /= 1 + METHODS["rdrop"].cost
@@ -116,9 +116,11 @@ def _affordable(config: Config, choice: Choice, splits: Splits) -> float:
     return (60 * (config.training.minutes or DEFAULT_MINUTES) - scoring) / run_seconds(config, choice, 1, 0)
 
 
-def _leaves_methods_open(config: Config) -> bool:
-    """A config that names any method, even to switch it off, has made its own choice."""
-    return not config.model_fields_set & METHODS.keys()
+def _rdrop_pays(config: Config, splits: Splits, affordable: float) -> bool:
+    """It lost on Chinese. A config that names any method, even to switch it off, has made its own choice."""
+    if config.model_fields_set & METHODS.keys() or language_kind(splits.train) == "Chinese":
+        return False
+    return count_tokens(splits.train) <= min(FEW_TOKENS, affordable / CONVERGED_EPOCHS)
 
 
 def _transfers(splits: Splits) -> bool:

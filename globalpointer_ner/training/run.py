@@ -1,5 +1,6 @@
 """A whole run: read, plan, fit, score. What can be checked without torch is checked first."""
 
+import time
 from contextlib import nullcontext
 from typing import Any
 
@@ -48,7 +49,7 @@ def _fit_and_score(
     from globalpointer_ner.training.summary import write_summary
     from globalpointer_ner.training.trainer import fit
 
-    findings, main = Findings(), is_main_process()
+    findings, main, started = Findings(), is_main_process(), time.monotonic()
     check_methods(config, splits, findings)
     with borrowed_torch(config.training.threads):
         plan = from_first_process(config.training, lambda: plan_run(config, splits) if afresh else folder.plan())
@@ -63,7 +64,7 @@ def _fit_and_score(
             if main and afresh:
                 folder.start(config, plan, learner.resolved(), splits, dataset.pretrained.revision)
             progress = fit(learner, splits.dev, folder, on_step, tune=config.model.threshold == "auto")
-            report_time(config.training, learner.total_steps, progress)
+            report_time(config.training, learner.total_steps, progress, time.monotonic() - started if afresh else None)
             device, methods = str(learner.device), learner.methods
             del learner  # Its memory is needed for the saved model.
             return write_summary(folder, splits, progress, methods, device) if main else None

@@ -8,13 +8,15 @@ import torch
 import yaml
 
 from globalpointer_ner.config.loading import config_from
+from globalpointer_ner.config.schema import Training
 from globalpointer_ner.data.splits import Splits
 from globalpointer_ner.documents import Document
 from globalpointer_ner.encoding.encoders import LADDERS, Choice
 from globalpointer_ner.training import budget, recipe, speed
 from globalpointer_ner.training.budget import Pace
+from globalpointer_ner.training.trainer import Progress
 
-from support.running import events, gpner, toy_config, train, weights
+from support.running import events, gpner, logs_to, toy_config, train, weights
 
 ENGLISH = "This is the end of it , and that was all that they had to say for the day ."
 TIMED = {"training.max_steps": None, "training.minutes": 1}
@@ -67,6 +69,7 @@ def test_r_drop_gets_the_time_that_small_data_cannot_use(monkeypatch):
     for other in (
         {"count": 100, "rate": 1e10},
         {"count": 10_000, "rate": 1e14},
+        {"count": 100, "text": "我在北京上班"},
         {"count": 100, "rdrop": None},
         {"count": 100, "vat": {}},
         {"count": 100, "training": {"epochs": 30}},
@@ -128,6 +131,15 @@ def test_r_drop_that_the_plan_chose_is_trained_repeated_and_resumed(tmp_path, en
     assert again.status == 0 and weights(tmp_path / "again") == expected
     (run / "summary.json").unlink()
     assert weights(train(tmp_path, "auto", TIMED, "--resume")) == expected
+
+
+@pytest.mark.parametrize(
+    ("steps", "elapsed", "warned"), [(800, 850, True), (100, 130, True), (100, 500, False), (100, None, False)]
+)
+def test_a_run_far_off_its_budget_says_so_and_a_teachers_time_counts(caplog, steps, elapsed, warned):
+    with logs_to(caplog):
+        budget.report_time(Training(minutes=10), 7, Progress(step=7, seconds=steps), elapsed)
+    assert ("not as measured" in caplog.text) == warned
 
 
 def test_named_epochs_outrank_minutes_and_a_budget_too_short_says_so(tmp_path, encoder, monkeypatch):

@@ -51,7 +51,7 @@ class Distillation(Method):
     def plan(cls, config: Config, splits: Splits) -> dict[str, Any]:
         assert config.distillation
         raw, labelled = count_tokens(_raw(splits)), count_tokens(splits.train)
-        missing = max(0, min(ENOUGH_TIMES * labelled, ENOUGH_TOKENS) - raw)
+        missing = max(0, enough_tokens(labelled) - raw)
         if config.distillation.swaps != "auto":
             return {}
         if missing and config.training.minutes:
@@ -93,6 +93,10 @@ class Distillation(Method):
             rest = softplus(presence(scores, candidates & ~passes.gold))
             losses = sigmoid_kl(taught, scores, candidates & passes.gold) + rest
         return passes.mean(losses * passes.covered)
+
+
+def enough_tokens(labelled: int) -> int:
+    return min(ENOUGH_TIMES * labelled, ENOUGH_TOKENS)
 
 
 def teachable_tokens(config: Config, sample: list[Document], minutes: float) -> int:

@@ -10,12 +10,13 @@ from torch.distributions import Bernoulli, kl_divergence
 
 import globalpointer_ner as gp
 from globalpointer_ner import Document, Entity, Recognizer, Span
-from globalpointer_ner.api.distillation import _sample
+from globalpointer_ner.api.distillation import _sample, _student_settings
+from globalpointer_ner.data.splits import Splits
 from globalpointer_ner.data.swapping import swapped
 from globalpointer_ner.encoding.scored import encode_scored
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.model_folder import ModelSettings, Splitting
-from globalpointer_ner.training import budget, teacher, vocabulary
+from globalpointer_ner.training import budget, recipe, teacher, vocabulary
 from globalpointer_ner.training.batching import Part, Step
 from globalpointer_ner.training.learner import Learner
 from globalpointer_ner.training.methods.distillation import Distillation
@@ -139,6 +140,23 @@ def test_a_sample_of_a_stream_fits_its_allowance_and_does_not_depend_on_order():
     texts = [f"text number {n}" for n in range(2000)]
     chosen, backwards = (_sample(map(Document, each), {"textnumber7"}, 500) for each in (texts * 2, texts[::-1]))
     assert chosen == backwards and len({each.text for each in chosen}) == len(chosen) == 100
+
+
+def test_no_text_is_scored_or_made_that_the_student_has_no_time_to_learn(monkeypatch):
+    monkeypatch.setattr(teacher, "seconds_a_token", lambda *_: 1e-3)
+    training = {"minutes": 1, "device": "cpu"}
+    config = gp.Config(data={"train": "x"}, training=training, distillation={"teacher": "y"})
+    splits = Splits([Document("Das Ende naht", language="de")] * 1000, [], [], {}, [], {}, False, {})
+
+    def planned(rate):
+        monkeypatch.setattr(recipe, "multiply_rate", lambda *_: rate)
+        settings = _student_settings(config, splits, (Document(f"Satz Nummer {n}") for n in range(9000)))
+        return len(settings["data.unlabeled"]["de"]), settings["distillation.swaps"]
+
+    # A text has 5 tokens. The teacher gets 27 seconds at most, and scoring and learning together 51.
+    assert planned(1e15) == (5400, "auto")
+    learning = 2 * 6 * (12 * 768**2 * 2 + recipe.TOKEN_OVERHEAD) / (recipe.EFFICIENCY * 1e11)
+    assert planned(1e11) == (int(51 / (1e-3 + learning) / 5), 0)
 
 
 def test_swapped_texts_keep_the_frame_and_take_mentions_of_the_same_label():
