@@ -25,6 +25,8 @@ from globalpointer_ner.training.run_folder import RunFolder
 # A student has at most this many layers, and should get this many passes over its text. More than the most add little.
 DEEPEST, LEAST_PASSES, MOST_PASSES = 3, 2, 10
 BATCH_TOKENS = 640
+# Beyond this much raw text, a larger student gains more than more text does.
+AMPLE_TOKENS = 100_000
 
 
 class Profile(NamedTuple):
@@ -106,8 +108,9 @@ def _student_settings(config: Config, splits: Splits, raw: Iterable[Document]) -
             """To score so much raw text, and learn from it."""
             return pace * tokens + (0 if gpu else recipe.run_seconds(config, choice, passes * tokens / 2, 0))
 
-        # Text that not even the smallest student has time to learn is not worth scoring.
-        learnable = int(AIM * 60 * minutes / seconds(_students(splits.train)[0], 1))
+        # Text that the student has no time to learn is not worth scoring.
+        rooms = [int(AIM * 60 * minutes / seconds(choice, 1)) for choice in _students(splits.train)]
+        learnable = min((room for room in rooms if room >= AMPLE_TOKENS), default=rooms[0])
         most = min(learnable, teachable_tokens(config, splits.train, minutes))
         chosen = _sample(raw, scored_texts([*splits.dev, *splits.test]), most)
         scant = count_tokens(chosen) < labelled

@@ -39,7 +39,8 @@ def minutes(figure: Figure, rows: Rows) -> None:
             own = [row for row in rows if row["Data"] == name and row[tagger]]
             points = [number(row["Seconds"]) / 60 for row in own], [number(row[tagger]) for row in own]
             axes.plot(*points, "o-", color=COLOURS[tagger], label=tagger)
-        log_scale(axes, "Minutes of training, on one core", [0.5, 1, 2, 5, 10, 30])
+        log_scale(axes, "Minutes of training, on one core", [1, 2, 5, 10, 30])
+        axes.set_xlim(0.8, 1.3 * max(number(row["Seconds"]) / 60 for row in rows if row["Data"] == name))
         axes.set_title(f"CoNLL-2003, {name.lower()}")
     figure.axes[0].set_ylabel("Test F1")
     figure.axes[-1].legend(frameon=False, loc="lower right")
@@ -47,10 +48,17 @@ def minutes(figure: Figure, rows: Rows) -> None:
 
 def speed(figure: Figure, rows: Rows) -> None:
     axes = figure.subplots()
-    for row in (row for row in rows if row["Test F1"]):
-        name, point = row["Model"].replace("`", ""), (number(row["Words/s"]), number(row["Test F1"]))
-        axes.plot(*point, "o", color=next((colour for tool, colour in COLOURS.items() if tool in name), "C0"))
-        axes.annotate(name, point, xytext=(0, 7), textcoords="offset points", ha="center", fontsize=9)
+    for row in rows:
+        name, rate = row["Model"].replace("`", ""), number(row["Words/s"])
+        colour = next((colour for tool, colour in COLOURS.items() if tool in name), COLOURS["gpner"])
+        if not row["Test F1"]:
+            axes.axvline(rate, color=colour, ls=":")
+            axes.text(1.05 * rate, 0.05, f"{name} (other labels)", transform=axes.get_xaxis_transform(), fontsize=9)
+            continue
+        point = rate, number(row["Test F1"])
+        axes.plot(*point, "o", color=colour)
+        offset = (0, 7 if colour == COLOURS["gpner"] else -15)
+        axes.annotate(name, point, xytext=offset, textcoords="offset points", ha="center", fontsize=9)
     log_scale(axes, "Words a second, on one core", [100, 300, 1000, 3000, 10_000, 30_000])
     axes.margins(0.18, 0.15)
     axes.set(ylabel="Test F1", title="CoNLL-2003, from 1,000 labelled sentences unless a name says otherwise")
@@ -63,10 +71,10 @@ def adversary(figure: Figure, rows: Rows) -> None:
     for axes, column in zip(figure.subplots(1, 2), ("Target F1", "Probe"), strict=True):
         axes.plot(weights, [number(row[column]) for row in fixed], "ko-", label="Fixed λ")
         for colour, row in enumerate(level):
-            axes.axhline(number(row[column]), color=f"C{colour}", ls="--" if colour else ":", label=row["λ"])
+            axes.axhline(number(row[column]), color=f"C{colour}", ls=(3 * colour, (3, 3)), label=row["λ"])
         log_scale(axes, "Fixed λ", weights)
         axes.set_title(column)
-    figure.axes[1].set(ylim=(0.25, 1), title="Accuracy of a fresh probe (chance is 0.25)")
+    figure.axes[1].set(ylim=(0.25, 1), title="A fresh probe (chance 0.25)")
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
 
 

@@ -159,6 +159,15 @@ def test_no_text_is_scored_or_made_that_the_student_has_no_time_to_learn(monkeyp
     assert planned(1e11) == (int(51 / (1e-3 + learning) / 5), 0)
 
 
+def test_ample_text_is_cut_for_a_larger_student(monkeypatch):
+    monkeypatch.setattr(teacher, "seconds_a_token", lambda *_: 1e-4)
+    monkeypatch.setattr(recipe, "multiply_rate", lambda *_: 1e11)
+    config = gp.Config(data={"train": "x"}, training={"minutes": 5, "device": "cpu"}, distillation={"teacher": "y"})
+    splits = Splits([Document("This is the end", language="en")], [], [], {}, [], {}, False, {})
+    settings = _student_settings(config, splits, (Document(f"{'this is it ' * 100}{n}") for n in range(1000)))
+    assert settings["model.layers"] == 3 and 330 < len(settings["data.unlabeled"]["en"]) < 1000
+
+
 def test_swapped_texts_keep_the_frame_and_take_mentions_of_the_same_label():
     documents = [
         Document("Ann left Bank of Oslo", (Span(0, 3, "PER"), Span(9, 21, "ORG"), Span(17, 21, "LOC"))),
