@@ -1,32 +1,23 @@
-"""Train a small model from a large one: choose the text, the student and its config, and compare the two."""
+"""Train a small model from a large one, and compare the two."""
 
-import heapq
-import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from globalpointer_ner.api.documents import Given, sources
 from globalpointer_ner.api.training import Run, train
-from globalpointer_ner.config import Config, apply_overrides
+from globalpointer_ner.config import Config, Source, apply_overrides
 from globalpointer_ner.config.loading import config_from
 from globalpointer_ner.data.corpus import read_documents
-from globalpointer_ner.data.hold_out import draw
-from globalpointer_ner.data.splits import Splits, read_splits, scored_texts
-from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document
-from globalpointer_ner.encoding.encoders import LADDERS, Choice, count_tokens, language_kind
-from globalpointer_ner.errors import Findings, UsageError, logger
+from globalpointer_ner.data.splits import Splits, read_splits
+from globalpointer_ner.documents import Document
+from globalpointer_ner.encoding.encoders import count_tokens
+from globalpointer_ner.errors import Findings, UsageError
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.model_files import own_files
 from globalpointer_ner.model_folder import find_model
 from globalpointer_ner.training.run_folder import RunFolder
-
-# A student has at most this many layers, and should get this many passes over its text. More than the most add little.
-DEEPEST, LEAST_PASSES, MOST_PASSES = 3, 2, 10
-BATCH_TOKENS = 640
-# Beyond this much raw text, a larger student gains more than more text does.
-AMPLE_TOKENS = 100_000
 
 
 class Profile(NamedTuple):
@@ -75,10 +66,7 @@ def distill(
         run = train(student.own_config(), resume=True, overwrite=overwrite)
     else:
         student.refuse_earlier_run(overwrite)
-        findings = Findings()
-        streamed = (document for each in raw for document in read_documents(each, findings, labels=False))
-        changes = _student_settings(config, splits, streamed)
-        findings.log()
+        changes = _student_settings(config, splits, raw)
         run = train(
             config_from(apply_overrides(base, [*changes.items(), *(settings or {}).items()])), overwrite=overwrite
         )
@@ -91,72 +79,18 @@ def distill(
     return Distilled(run, split, *profiles)
 
 
-def _student_settings(config: Config, splits: Splits, raw: Iterable[Document]) -> dict[str, Any]:
-    from globalpointer_ner.training import recipe, teacher
-    from globalpointer_ner.training.budget import AIM
+def _student_settings(config: Config, splits: Splits, raw: list[Source]) -> dict[str, Any]:
     from globalpointer_ner.training.distributed import borrowed_torch
-    from globalpointer_ner.training.methods.distillation import ENOUGH_TIMES, enough_tokens, teachable_tokens
-    from globalpointer_ner.training.speed import has_gpu
+    from globalpointer_ner.training.student import Tuition
 
-    assert config.distillation
-    minutes, labelled = config.training.minutes or recipe.DEFAULT_MINUTES, count_tokens(splits.train)
-    gpu = has_gpu(config.training.device)
+    findings = Findings()
     with borrowed_torch(config.training.threads):
-        pace = teacher.seconds_a_token(config.distillation.teacher, splits.train, config.training)
-
-        def seconds(choice: Choice, tokens: int, passes: int = LEAST_PASSES) -> float:
-            """To score so much raw text, and learn from it."""
-            return pace * tokens + (0 if gpu else recipe.run_seconds(config, choice, passes * tokens / 2, 0))
-
-        # Text that the student has no time to learn is not worth scoring.
-        rooms = [int(AIM * 60 * minutes / seconds(choice, 1)) for choice in _students(splits.train)]
-        learnable = min((room for room in rooms if room >= AMPLE_TOKENS), default=rooms[0])
-        most = min(learnable, teachable_tokens(config, splits.train, minutes))
-        chosen = _sample(raw, scored_texts([*splits.dev, *splits.test]), most)
-        scant = count_tokens(chosen) < labelled
-        tokens = min(ENOUGH_TIMES * labelled, most) if scant else count_tokens(chosen)
-        ladder = _students([*splits.train, *chosen])
-        choice = next((each for each in reversed(ladder) if seconds(each, tokens) <= 60 * minutes), ladder[0])
-        swapping = scant or seconds(choice, enough_tokens(labelled)) <= AIM * 60 * minutes
-        useful = seconds(choice, tokens, MOST_PASSES) + count_tokens(splits.dev) / recipe.tagging_rate(choice)
-    # Gold is worth more than the teacher's scores, so it gets at least a quarter of each step.
-    gold = round(BATCH_TOKENS * min(0.5, max(0.25, labelled / (labelled + tokens))) / 32) * 32
-    language = splits.languages()[0] if len(splits.languages()) == 1 else UNKNOWN_LANGUAGE
-    student = {"model.encoder": choice.name, "model.layers": choice.layers} if recipe.picks_encoder(config) else {}
-    return student | {
-        "training.batch_tokens": gold,
-        "training.unlabeled_tokens": BATCH_TOKENS - gold,
-        "training.minutes": config.training.minutes or min(minutes, math.inf if gpu else math.ceil(useful / 60)),
-        "data.unlabeled": {language: chosen} if chosen else {},
-        "distillation.swaps": "auto" if swapping else 0,
-    }
-
-
-def _students(documents: list[Document]) -> list[Choice]:
-    return [choice for choice in LADDERS[language_kind(documents)] if choice.depth <= DEEPEST]
-
-
-def _sample(documents: Iterable[Document], scored: set[str], most_tokens: int) -> list[Document]:
-    """Distinct texts from all over the stream, in memory for no more than are kept. Those with the lowest hash stay."""
-    kept: list[tuple[float, str]] = []
-    held: set[str] = set()
-    tokens, limit, leaks = 0, 1.0, 0
-    for text in (document.text for document in documents if document.text.strip()):
-        if "".join(text.split()) in scored:
-            leaks += 1
-        elif text not in held and (place := draw(text)) < limit:
-            heapq.heappush(kept, (-place, text))
-            held.add(text)
-            tokens += count_tokens([Document(text)])
-            while tokens > most_tokens and len(kept) > 1:
-                highest, dropped = heapq.heappop(kept)
-                held.remove(dropped)
-                tokens, limit = tokens - count_tokens([Document(dropped)]), -highest
-    if leaks:
-        logger.info("%s raw texts are left out, as they are held-out or test text.", f"{leaks:,}")
-    if limit < 1:
-        logger.info("There is time for %s texts, about %.2g%% of the raw text.", f"{len(kept):,}", 100 * limit)
-    return [Document(text) for _, text in sorted(kept)]
+        tuition = Tuition(config, splits)
+        text = tuition.choose_text(
+            document for each in raw for document in read_documents(each, findings, labels=False)
+        )
+        findings.log()
+        return tuition.settings(text)
 
 
 def _raw_text(config: Config) -> list[Document]:

@@ -23,7 +23,7 @@ from globalpointer_ner.training.distributed import start_accelerator
 from globalpointer_ner.training.launch import from_first_process, process_count
 from globalpointer_ner.training.learner import Learner
 from globalpointer_ner.training.methods import METHODS, sections_in_use
-from globalpointer_ner.training.recipe import DEFAULT_MINUTES, MAX_EPOCHS, names_length, picks_encoder
+from globalpointer_ner.training.recipe import MAX_EPOCHS, budget_seconds, names_length, picks_encoder
 from globalpointer_ner.training.trainer import MOST_EVALUATIONS, Progress
 
 # The shares of the budget that are planned for, that may go to validation, and that steps get whatever else there is.
@@ -55,10 +55,7 @@ def fit_to_budget(config: Config, plan: Mapping[str, Any], dataset: Dataset, spl
         return {}
     if not training.minutes and not picks_encoder(config):
         return {}
-    budget, pace = (
-        60 * (training.minutes or DEFAULT_MINUTES),
-        measure_pace(planned, dataset, splits.dev or splits.train),
-    )
+    budget, pace = budget_seconds(training), measure_pace(planned, dataset, splits.dev or splits.train)
     train, dev, test = map(count_tokens, (splits.train, splits.dev, splits.test))
     validation = pace.validating_a_token * dev / process_count() + pace.saving
     fixed = START_SECONDS + SECONDS_A_TOKEN * (train + dev + test) + pace.testing_a_token * test + 4 * pace.step

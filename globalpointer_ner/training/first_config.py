@@ -58,14 +58,14 @@ def starter_config(source: Source, findings: Findings, more_data: Mapping[str, A
 
 def _choices(config: Config, splits: Splits) -> tuple[int, Sequence[str]]:
     """The balanced choice's minutes, and a line on each choice."""
-    from globalpointer_ner.training import recipe
+    from globalpointer_ner.training import costs, recipe
     from globalpointer_ner.training.speed import has_gpu
 
     tokens, scored = count_tokens(splits.train), count_tokens([*splits.dev, *splits.test])
 
     def minutes(epochs: int) -> int:
         """For the largest encoder."""
-        seconds = recipe.run_seconds(config, recipe.best_choice(config, splits, math.inf), epochs * tokens, 3 * scored)
+        seconds = costs.run_seconds(config, recipe.best_choice(config, splits, math.inf), epochs * tokens, 3 * scored)
         return max(3, int(float(f"{seconds / 60:.2g}")))
 
     best = recipe.DEFAULT_MINUTES if has_gpu() else minutes(recipe.default_epochs(tokens, config.training.batch_tokens))
@@ -73,7 +73,7 @@ def _choices(config: Config, splits: Splits) -> tuple[int, Sequence[str]]:
     lines = ["Choices for `training.minutes` or --minutes. Speeds are roughly those of this CPU, before any export:"]
     for name, budget in (("quick", math.ceil(balanced / 5)), ("balanced", balanced), ("best", best)):
         choice = recipe.best_choice(config, splits, budget)
-        words = int(float(f"{recipe.tagging_rate(choice) / TOKENS_A_WORD:.2g}"))
+        words = int(float(f"{costs.tagging_rate(choice) / TOKENS_A_WORD:.2g}"))
         lines.append(
             f"  {name:<8} {budget:>4} minutes  {choice.megabytes:>5,} MB download  {words:>6,} words/s  {choice}"
         )

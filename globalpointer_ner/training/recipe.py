@@ -12,17 +12,15 @@ from globalpointer_ner.documents import UNKNOWN_LANGUAGE
 from globalpointer_ner.encoding.encoders import Choice, choose_encoder, count_tokens, language_kind
 from globalpointer_ner.errors import logger
 from globalpointer_ner.training.batching import Streams
+from globalpointer_ner.training.costs import affordable_tokens, run_seconds
 from globalpointer_ner.training.methods import METHODS, sections_in_use
-from globalpointer_ner.training.speed import has_gpu, multiply_rate
+from globalpointer_ner.training.speed import has_gpu
 
 DEFAULT_MINUTES = 15
 # `epochs: auto` gives a small corpus enough steps to learn from.
 MIN_EPOCHS, MAX_EPOCHS, WANTED_STEPS = 5, 30, 600
 # On a corpus of this many tokens, an encoder needs one epoch to beat the next smaller; on a quarter of it, two.
 ONE_EPOCH_TOKENS = 300_000
-# The share of the matrix-multiply rate that a whole run reaches, and the time that a token costs whatever the encoder,
-# as that of so many weights.
-EFFICIENCY, TOKEN_OVERHEAD = 0.55, 1_500_000
 # A run that sees fewer tokens than this takes them in batches of half the size, to have enough steps.
 SHORT_RUN_TOKENS = 150_000
 LARGEST_GPU_BATCH = 2048
@@ -32,14 +30,15 @@ FEW_TOKENS, CONVERGED_EPOCHS = 40_000, 20
 
 def plan_run(config: Config, splits: Splits) -> dict[str, Any]:
     """Settings by dotted key, for none that the config names."""
-    training, tokens, gpu = config.training, count_tokens(splits.train), has_gpu(config.training.device)
-    plan: dict[str, Any] = {"training.batch_tokens": _gpu_batch(tokens)} if gpu else {}
+    training, tokens = config.training, count_tokens(splits.train)
+    plan: dict[str, Any] = {"training.batch_tokens": _gpu_batch(tokens)} if has_gpu(training.device) else {}
     if picks_encoder(config):
         choice = best_choice(config, splits, training.minutes or DEFAULT_MINUTES)
         plan |= {"model.encoder": choice.name, "model.layers": choice.layers}
         if not names_length(training):
-            affordable = math.inf if gpu else _affordable(config, choice, splits)
-            if _rdrop_pays(config, splits, affordable):
+            scored = count_tokens([*splits.dev, *splits.test])
+            affordable = affordable_tokens(config, choice, budget_seconds(training), scored)
+            if tokens <= min(FEW_TOKENS, affordable / CONVERGED_EPOCHS) and _suits_rdrop(config, splits):
                 logger.info("So little data leaves time for R-Drop. `rdrop: null` turns it off.")
                 plan["rdrop.weight"] = "learned"
                 affordable /= 1 + METHODS["rdrop"].cost
@@ -71,16 +70,8 @@ def best_choice(config: Config, splits: Splits, minutes: float) -> Choice:
     return choose_encoder([*splits.train, *splits.other_text()], has_gpu(training.device), fits, config.model.layers)
 
 
-def run_seconds(config: Config, choice: Choice, trained: float, scored: float) -> float:
-    """Roughly, on the CPU, for so many tokens. Training costs 6 FLOP for each token and weight."""
-    passes = 1 + sum(METHODS[name].cost for name in sections_in_use(config))
-    rate = EFFICIENCY * multiply_rate(config.training.precision, choice.width)
-    return 6 * (choice.weights + TOKEN_OVERHEAD) * passes * trained / rate + scored / tagging_rate(choice)
-
-
-def tagging_rate(choice: Choice) -> float:
-    """Roughly, in tokens a second on the CPU, before any export."""
-    return EFFICIENCY * multiply_rate("fp32", choice.width) / (2 * (choice.weights + TOKEN_OVERHEAD))
+def budget_seconds(training: Training) -> float:
+    return 60 * (training.minutes or DEFAULT_MINUTES)
 
 
 def picks_encoder(config: Config) -> bool:
@@ -110,17 +101,9 @@ def epoch_ends(streams: Streams, training: Training) -> Sequence[int]:
     return streams.labelled.epoch_ends(epochs)
 
 
-def _affordable(config: Config, choice: Choice, splits: Splits) -> float:
-    """The tokens that there is time to train on."""
-    scoring = run_seconds(config, choice, 0, count_tokens([*splits.dev, *splits.test]))
-    return (60 * (config.training.minutes or DEFAULT_MINUTES) - scoring) / run_seconds(config, choice, 1, 0)
-
-
-def _rdrop_pays(config: Config, splits: Splits, affordable: float) -> bool:
+def _suits_rdrop(config: Config, splits: Splits) -> bool:
     """It lost on Chinese. A config that names any method, even to switch it off, has made its own choice."""
-    if config.model_fields_set & METHODS.keys() or language_kind(splits.train) == "Chinese":
-        return False
-    return count_tokens(splits.train) <= min(FEW_TOKENS, affordable / CONVERGED_EPOCHS)
+    return not config.model_fields_set & METHODS.keys() and language_kind(splits.train) != "Chinese"
 
 
 def _transfers(splits: Splits) -> bool:

@@ -12,7 +12,7 @@ from globalpointer_ner.config.schema import Training
 from globalpointer_ner.data.splits import Splits
 from globalpointer_ner.documents import Document
 from globalpointer_ner.encoding.encoders import LADDERS, Choice
-from globalpointer_ner.training import budget, recipe, speed
+from globalpointer_ner.training import budget, costs, recipe, speed
 from globalpointer_ner.training.budget import Pace
 from globalpointer_ner.training.trainer import Progress
 
@@ -28,7 +28,7 @@ def _empty_cache(tmp_path, monkeypatch):
 
 
 def plan(monkeypatch, count=1000, text=ENGLISH, rate=1.5e11, **sections):
-    monkeypatch.setattr(recipe, "multiply_rate", lambda *_: rate)
+    monkeypatch.setattr(costs, "multiply_rate", lambda *_: rate)
     splits = Splits([Document(text)] * count, [], [], {}, [], {}, False, {})
     return recipe.plan_run(config_from({"data": {"train": "unused"}, **sections}), splits)
 
@@ -54,7 +54,7 @@ def test_less_data_more_time_or_a_faster_machine_gets_a_larger_encoder(monkeypat
 
 
 def test_text_in_a_language_without_labels_gets_a_deeper_encoder_with_fixed_embeddings(monkeypatch):
-    monkeypatch.setattr(recipe, "multiply_rate", lambda *_: 1.5e11)
+    monkeypatch.setattr(costs, "multiply_rate", lambda *_: 1.5e11)
     labelled, config = [Document("Das Ende naht , und zwar bald .", language="de")] * 30_000, {"data": {"train": "a"}}
     same, other = (
         recipe.plan_run(config_from(config), Splits(labelled, [], [], {name: [text]}, [], {}, False, {}))
@@ -122,7 +122,7 @@ def test_timing_leaves_no_trace_in_the_weights_and_a_resumed_run_keeps_its_plan(
 
 def test_r_drop_that_the_plan_chose_is_trained_repeated_and_resumed(tmp_path, encoder, monkeypatch):
     monkeypatch.setattr(recipe, "choose_encoder", lambda *_: Choice(str(encoder), None, 16, 1, 1))
-    monkeypatch.setattr(recipe, "multiply_rate", lambda *_: 1e12)
+    monkeypatch.setattr(costs, "multiply_rate", lambda *_: 1e12)
     monkeypatch.setattr(budget, "_time", lambda *_: Pace(3.0, 1e-4, 1e-4, 1.0))
     run = train(tmp_path, "auto", TIMED)
     expected = weights(run)

@@ -1,4 +1,5 @@
 import json
+from statistics import fmean
 
 import numpy as np
 import pytest
@@ -11,9 +12,9 @@ from support.corpus import toy_documents, write_jsonl
 from support.running import events, gpner, train
 
 
-def settled(labelled_rate, drift=0.0, tokens=400):
+def settled(labelled_rate, drift=0.0, tokens=400, seed=0):
     """The threshold after many batches in which a tenth of the tokens score evenly between -4 and 4, plus the drift."""
-    generator, rate = np.random.default_rng(0), EntityRate(labelled_rate)
+    generator, rate = np.random.default_rng(seed), EntityRate(labelled_rate)
     for step in range(300):
         scores = generator.uniform(-4, 4, tokens // 10) + (drift if step > 50 else 0)
         rate.update(Tally(tokens, int((scores > rate.threshold).sum()), int((scores > PLAUSIBLE).sum())))
@@ -28,6 +29,8 @@ def test_the_threshold_gives_the_labelled_rate_unless_that_is_implausible(labell
 
 def test_the_rate_is_held_while_the_model_grows_bolder_or_shyer_within_limits():
     assert settled(0.5, drift=0.6, tokens=40_000) == pytest.approx(PLAUSIBLE + 0.6, abs=0.2)
+    # In small batches the limit rests on 200 plausible spans, so one run may be 0.4 off. Their mean is not.
+    assert fmean(settled(0.5, drift=0.6, seed=seed) for seed in range(40)) == pytest.approx(PLAUSIBLE + 0.6, abs=0.1)
     assert settled(0.5, drift=-1) == LOWEST
 
 

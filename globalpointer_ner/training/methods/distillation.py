@@ -55,7 +55,8 @@ class Distillation(Method):
         if config.distillation.swaps != "auto":
             return {}
         if missing and config.training.minutes:
-            missing = max(0, min(missing, teachable_tokens(config, splits.train, config.training.minutes) - raw))
+            pace = teacher.seconds_a_token(config.distillation.teacher, splits.train, config.training)
+            missing = max(0, min(missing, teachable_tokens(pace, 60 * config.training.minutes) - raw))
         swaps = max(missing * len(splits.train) // labelled, 0 if raw else 1)
         if swaps:
             words = "There is little raw text, so %s more texts are made by swapping mentions. Real text teaches more."
@@ -99,11 +100,9 @@ def enough_tokens(labelled: int) -> int:
     return min(ENOUGH_TIMES * labelled, ENOUGH_TOKENS)
 
 
-def teachable_tokens(config: Config, sample: list[Document], minutes: float) -> int:
-    """How much text the teacher has time for."""
-    assert config.distillation
-    pace = teacher.seconds_a_token(config.distillation.teacher, sample, config.training)
-    return int(TEACHING_SHARE * 60 * minutes / pace)
+def teachable_tokens(pace: float, budget: float) -> int:
+    """How much text a teacher that takes `pace` seconds a token has time for, in a run of `budget` seconds."""
+    return int(TEACHING_SHARE * budget / pace)
 
 
 def _raw(splits: Splits) -> list[Document]:

@@ -10,17 +10,17 @@ from torch.distributions import Bernoulli, kl_divergence
 
 import globalpointer_ner as gp
 from globalpointer_ner import Document, Entity, Recognizer, Span
-from globalpointer_ner.api.distillation import _sample, _student_settings
 from globalpointer_ner.data.splits import Splits
 from globalpointer_ner.data.swapping import swapped
 from globalpointer_ner.encoding.scored import encode_scored
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.model_folder import ModelSettings, Splitting
-from globalpointer_ner.training import budget, recipe, teacher, vocabulary
+from globalpointer_ner.training import budget, costs, teacher, vocabulary
 from globalpointer_ner.training.batching import Part, Step
 from globalpointer_ner.training.learner import Learner
 from globalpointer_ner.training.methods.distillation import Distillation
 from globalpointer_ner.training.passes import Passes
+from globalpointer_ner.training.student import Tuition, sample
 
 from support.corpus import toy_documents, write_jsonl
 from support.encoders import FAMILIES, make_tokenizer
@@ -138,7 +138,7 @@ def test_a_model_without_its_run_or_an_output_over_the_teacher_is_refused(tmp_pa
 
 def test_a_sample_of_a_stream_fits_its_allowance_and_does_not_depend_on_order():
     texts = [f"text number {n}" for n in range(2000)]
-    chosen, backwards = (_sample(map(Document, each), {"textnumber7"}, 500) for each in (texts * 2, texts[::-1]))
+    chosen, backwards = (sample(map(Document, each), {"textnumber7"}, 500) for each in (texts * 2, texts[::-1]))
     assert chosen == backwards and len({each.text for each in chosen}) == len(chosen) == 100
 
 
@@ -149,22 +149,24 @@ def test_no_text_is_scored_or_made_that_the_student_has_no_time_to_learn(monkeyp
     splits = Splits([Document("Das Ende naht", language="de")] * 1000, [], [], {}, [], {}, False, {})
 
     def planned(rate):
-        monkeypatch.setattr(recipe, "multiply_rate", lambda *_: rate)
-        settings = _student_settings(config, splits, (Document(f"Satz Nummer {n}") for n in range(9000)))
+        monkeypatch.setattr(costs, "multiply_rate", lambda *_: rate)
+        tuition = Tuition(config, splits)
+        settings = tuition.settings(tuition.choose_text(Document(f"Satz Nummer {n}") for n in range(9000)))
         return len(settings["data.unlabeled"]["de"]), settings["distillation.swaps"]
 
     # A text has 5 tokens. The teacher gets 27 seconds at most, and scoring and learning together 51.
     assert planned(1e15) == (5400, "auto")
-    learning = 2 * 6 * (12 * 768**2 * 2 + recipe.TOKEN_OVERHEAD) / (recipe.EFFICIENCY * 1e11)
+    learning = 2 * 6 * (12 * 768**2 * 2 + costs.TOKEN_OVERHEAD) / (costs.EFFICIENCY * 1e11)
     assert planned(1e11) == (int(51 / (1e-3 + learning) / 5), 0)
 
 
 def test_ample_text_is_cut_for_a_larger_student(monkeypatch):
     monkeypatch.setattr(teacher, "seconds_a_token", lambda *_: 1e-4)
-    monkeypatch.setattr(recipe, "multiply_rate", lambda *_: 1e11)
+    monkeypatch.setattr(costs, "multiply_rate", lambda *_: 1e11)
     config = gp.Config(data={"train": "x"}, training={"minutes": 5, "device": "cpu"}, distillation={"teacher": "y"})
     splits = Splits([Document("This is the end", language="en")], [], [], {}, [], {}, False, {})
-    settings = _student_settings(config, splits, (Document(f"{'this is it ' * 100}{n}") for n in range(1000)))
+    tuition = Tuition(config, splits)
+    settings = tuition.settings(tuition.choose_text(Document(f"{'this is it ' * 100}{n}") for n in range(1000)))
     assert settings["model.layers"] == 3 and 330 < len(settings["data.unlabeled"]["en"]) < 1000
 
 

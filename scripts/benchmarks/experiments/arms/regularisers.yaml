@@ -5,7 +5,3 @@ learned: {rdrop.weight: learned, training.max_steps: 600}
 softmax: {rdrop: {weight: 0.1, divergence: softmax}, training.max_steps: 600}
 VAT with dropout: {vat.dropout: true, training.max_steps: 400}
 VAT without: {vat.dropout: false, training.max_steps: 400}
-VAT with unlabelled text:
-  vat: {}
-  data.unlabeled: dataset:mit-restaurant:train
-  training.max_steps: 400
