@@ -109,6 +109,7 @@ class Training(Section):
     learning_rate: Positive | Auto = "auto"
     layer_decay: Annotated[Positive, Field(le=1)] | Auto = "auto"
     head_learning_rate: Positive = 2e-3
+    vector_learning_rate: Positive | None = None
     weight_decay: Weight = 0.01
     warmup: Share = 0.1
     clip: Positive = 1.0

@@ -52,10 +52,9 @@ def fit_settings(
     whole_words = wanted.whole_words
     if whole_words == "auto":
         whole_words = sum(map(_count_inside_words, documents)) <= RARE * entity_count
-    lowercase = _needs_lowercase(backend)
-    uncased = lowercase or _folds_case(backend)
+    uncased = not sees_case(backend)
     splitting = Splitting(
-        lowercase=lowercase,
+        lowercase=_needs_lowercase(backend),
         breaks=wanted.breaks,
         markup=_count_in_markup(documents) <= RARE * entity_count if wanted.markup == "auto" else wanted.markup,
         recase=wanted.respell and not uncased and wanted.capitals is not False,
@@ -159,8 +158,8 @@ def _count_in_markup(documents: Sequence[Document]) -> int:
     return count
 
 
-def _folds_case(backend: tokenizers.Tokenizer) -> bool:
-    return bool(backend.encode("A B K Q").ids == backend.encode("a b k q").ids)
+def sees_case(backend: tokenizers.Tokenizer) -> bool:
+    return backend.encode("A B K Q").ids != backend.encode("a b k q").ids and not _needs_lowercase(backend)
 
 
 def _needs_lowercase(backend: tokenizers.Tokenizer) -> bool:

@@ -27,11 +27,12 @@ from globalpointer_ner.training.recipe import MAX_EPOCHS, budget_seconds, names_
 from globalpointer_ner.training.trainer import MOST_EVALUATIONS, Progress
 
 # The shares of the budget that are planned for, that may go to validation, and that steps get whatever else there is.
-AIM, VALIDATING, LEAST = 0.85, 0.12, 0.2
+AIM, VALIDATING, LEAST = 0.9, 0.06, 0.2
 # What is not timed, because it depends on the disk's cache and on downloads: starting, and reading the data.
 START_SECONDS, SECONDS_A_TOKEN = 12, 1.5e-5
-# Steps are timed at these shares of training, as methods begin late, and again until this many seconds have passed.
-TIMED_AT, TIMING_SECONDS = (0.125, 0.375, 0.625, 0.875), 1.5
+# Steps are timed at these shares of training, as methods begin late, for about this share of the budget.
+TIMED_AT, TIMING = (0.125, 0.375, 0.625, 0.875), 0.01
+MOST_ROUNDS = 8
 BYTES_SAVED_A_SECOND = 3e8
 # The settings that change a step's time. Runs that differ in any other, such as a sweep's arms, get the same steps.
 _COSTLY = {"batch_tokens", "unlabeled_tokens", "accumulation", "gradient_checkpointing", "precision", "device"}
@@ -58,7 +59,8 @@ def fit_to_budget(config: Config, plan: Mapping[str, Any], dataset: Dataset, spl
     budget, pace = budget_seconds(training), measure_pace(planned, dataset, splits.dev or splits.train)
     train, dev, test = map(count_tokens, (splits.train, splits.dev, splits.test))
     validation = pace.validating_a_token * dev / process_count() + pace.saving
-    fixed = START_SECONDS + SECONDS_A_TOKEN * (train + dev + test) + pace.testing_a_token * test + 4 * pace.step
+    fixed = START_SECONDS + SECONDS_A_TOKEN * (train + dev + test) + pace.testing_a_token * test
+    fixed += len(TIMED_AT) * pace.step + TIMING * budget
     fixed += sum(METHODS[name].setup_seconds(planned, splits) for name in sections_in_use(config))
     validations = max(1, min(MOST_EVALUATIONS, int(VALIDATING * budget / validation)))
     each_step = pace.step
@@ -122,10 +124,11 @@ def _time(learner: Learner, documents: Sequence[Document]) -> Pace:
         numbers = [(int(share * learner.total_steps) + offset) % learner.total_steps for share in TIMED_AT]
         return speed.seconds(lambda: [learner.step(number) for number in numbers]) / len(numbers)
 
-    learner.step(0)  # The first step also makes the optimiser's state.
-    rounds = [mean_step(0)]
-    repeats = from_first_process(learner.training, lambda: int(TIMING_SECONDS / (rounds[0] * len(TIMED_AT))))
-    rounds += map(mean_step, range(1, repeats + 1))
+    # The first steps are slow: they make the optimiser's state, and the process's memory is still growing.
+    learner.step(0)
+    rounds, seconds = [mean_step(0)], TIMING * budget_seconds(learner.training)
+    repeats = from_first_process(learner.training, lambda: min(MOST_ROUNDS, int(seconds / (rounds[0] * len(TIMED_AT)))))
+    rounds = [*map(mean_step, range(1, repeats + 1))] or rounds
     validating, model = learner.recognizer(), learner.objective.model
     on_dev = on_test = speed.tagging_seconds(validating, documents)
     if learner.precision == "bf16":  # Test is scored as users get the model, in fp32.

@@ -6,11 +6,15 @@ import torch
 from torch import nn
 
 from globalpointer_ner.config.schema import Training
+from globalpointer_ner.encoding.fitting import sees_case
 from globalpointer_ner.errors import ConfigError
+from globalpointer_ner.training.dataset import Dataset
 from globalpointer_ner.training.objective import Objective
 
 # From this depth on, `auto` doubles the top layer's rate, and leaves the embeddings this share of that.
 DEEP, BOTTOM_SHARE = 6, 0.85**6
+# The share of the head's rate at which a cased encoder's vectors for capitals and breaks learn.
+CASED_VECTOR_SHARE = 0.1
 # The groups that follow the schedule and are clipped. The others are methods' own.
 _MODEL = ("encoder", "head")
 
@@ -37,6 +41,17 @@ def resolve_rates(encoder: Any, training: Training, device: str = "cpu") -> Rate
     return Rates(rate, 1.0 if decay == "auto" else decay)
 
 
+def plan_vector_rate(training: Training, dataset: Dataset) -> dict[str, float]:
+    """The vectors for capitals and breaks are added to the word embeddings, and at the head's rate soon disturb them.
+
+    An uncased encoder must bear that, as they are its only sign of case. The rate is planned, and not resolved, so
+    that a run that began without it resumes without it.
+    """
+    if "vector_learning_rate" in training.model_fields_set or not sees_case(dataset.pretrained.backend):
+        return {}
+    return {"training.vector_learning_rate": CASED_VECTOR_SHARE * training.head_learning_rate}
+
+
 def layer_rates(encoder: Any, rates: Rates) -> tuple[float, dict[nn.Parameter, float]]:
     """The peak rate of what is outside the layers, such as embeddings, and that of each parameter inside them."""
     layers = _layers(encoder)
@@ -59,6 +74,9 @@ def build_optimiser(objective: Objective, training: Training, peaks: Rates) -> t
     outside, inside = layer_rates(objective.model.encoder, peaks)
     rates = {parameter: ("encoder", inside.get(parameter, outside)) for parameter in objective.parameters()}
     rates |= dict.fromkeys(objective.model.added_parameters().values(), ("head", training.head_learning_rate))
+    if training.vector_learning_rate:
+        vectors = (each for each in (objective.model.capitals, objective.model.breaks) if each is not None)
+        rates |= dict.fromkeys(vectors, ("head", training.vector_learning_rate))
     for name, method in objective.methods.items():
         rates |= dict.fromkeys(method.parameters(), (name, method.learning_rate))
     matrices = {layer.weight for layer in objective.modules() if isinstance(layer, nn.Linear)}

@@ -45,6 +45,7 @@ def _fit_and_score(
     from globalpointer_ner.training.distributed import borrowed_torch, explained_failures, start_accelerator
     from globalpointer_ner.training.learner import Learner
     from globalpointer_ner.training.methods import check_methods, with_methods_text
+    from globalpointer_ner.training.optimiser import plan_vector_rate
     from globalpointer_ner.training.recipe import plan_run
     from globalpointer_ner.training.summary import write_summary
     from globalpointer_ner.training.trainer import fit
@@ -58,7 +59,7 @@ def _fit_and_score(
         dataset = prepare(planned, taught, findings)
         findings.log()
         if afresh:
-            plan |= fit_to_budget(config, plan, dataset, taught)
+            plan |= plan_vector_rate(config.training, dataset) | fit_to_budget(config, plan, dataset, taught)
         learner = Learner(with_changes(config, plan), dataset, *start_accelerator(config.training, folder.path))
         with explained_failures(folder.path):
             if main and afresh:

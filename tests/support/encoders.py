@@ -40,11 +40,11 @@ def make_tokenizer(family):
     return tokenizer
 
 
-def save_encoder(folder, model_type="bert", **settings):
+def save_encoder(folder, model_type="bert", cased=False, **settings):
     import torch
     from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
 
-    tokenizer = make_tokenizer("wordpiece")
+    tokenizer = make_tokenizer("bpe" if cased else "wordpiece")
     sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "max_position_embeddings": 130}
     sizes |= {"hidden_dim" if model_type == "distilbert" else "intermediate_size": 32}
     ids = {"pad_token_id": 0, "bos_token_id": 2, "eos_token_id": 3, "cls_token_id": 2, "sep_token_id": 3}

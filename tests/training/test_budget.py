@@ -107,7 +107,7 @@ def test_steps_fill_the_budget_and_noise_changes_no_later_plan(tmp_path, encoder
 
 def test_timing_leaves_no_trace_in_the_weights_and_a_resumed_run_keeps_its_plan(tmp_path, encoder, monkeypatch):
     time_steps = budget._time
-    monkeypatch.setattr(budget, "TIMING_SECONDS", 0)
+    monkeypatch.setattr(budget, "MOST_ROUNDS", 1)
     monkeypatch.setattr(budget, "_time", lambda *given: time_steps(*given)._replace(step=3.0, saving=99.0))
     timed = train(tmp_path / "timed", encoder, TIMED | {"rdrop": {}})
     steps = yaml.safe_load((timed / "resolved.yaml").read_text())["training"]["max_steps"]

@@ -1,16 +1,20 @@
 import pytest
 import torch
 import yaml
+from safetensors.torch import load_file
 from transformers import AutoConfig, AutoModel
 
 from globalpointer_ner.config import load_config
 from globalpointer_ner.config.schema import Training
 from globalpointer_ner.errors import ConfigError
+from globalpointer_ner.training import optimiser
 from globalpointer_ner.training.optimiser import resolve_rates, schedule
 
 from support.encoders import save_encoder
 from support.learning import make_learner
-from support.running import toy_config, train
+from support.running import toy_config, train, weights
+
+VECTOR_RATE = "training.vector_learning_rate"
 
 
 def meta_encoder(kind="bert", **sizes):
@@ -55,6 +59,29 @@ def test_each_layer_learns_at_a_share_of_the_one_above(tmp_path, family):
         return {peaks[value] for name, value in learner.objective.named_parameters() if part in name and value in peaks}
 
     assert [rates(part) for part in ("embeddings.", ".0.", ".1.", "head.")] == [{0.002}, {0.004}, {0.008}, {0.1}]
+
+
+@pytest.mark.parametrize(
+    ("cased", "named", "rate"),
+    [(True, {}, 0.001), (False, {}, 0.01), (True, {VECTOR_RATE: None}, 0.01), (False, {VECTOR_RATE: 0.004}, 0.004)],
+)
+def test_vectors_for_capitals_and_breaks_learn_slowly_in_a_cased_encoder(tmp_path, cased, named, rate):
+    encoder = save_encoder(tmp_path / "encoder", cased=cased)
+    run = train(tmp_path, encoder, {"training.max_steps": 1, "training.head_learning_rate": 0.01} | named)
+    # They start from zero, and Adam's first step is as long as the rate.
+    stored = load_file(run / "model" / "head.safetensors")
+    assert [float(stored[name].abs().max()) for name in ("capitals", "breaks")] == pytest.approx([rate] * 2, rel=0.01)
+
+
+def test_a_run_that_began_with_one_rate_for_head_and_vectors_resumes_with_it(tmp_path, monkeypatch):
+    encoder = save_encoder(tmp_path / "encoder", cased=True)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(optimiser, "plan_vector_rate", lambda *_: {})
+        run = train(tmp_path, encoder)
+    expected = weights(run)
+    (run / "summary.json").unlink()
+    assert weights(train(tmp_path, encoder, {}, "--resume")) == expected
+    assert weights(train(tmp_path / "new", encoder)) != expected
 
 
 def test_a_run_records_the_rates_that_auto_chose(tmp_path):
