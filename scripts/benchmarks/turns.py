@@ -35,6 +35,7 @@ def race(contenders: Mapping[str, Contender], threads: int) -> dict[str, dict[st
         results = {name: _hear(name, process) for name, process in processes.items()}
         while waiting := [name for name, result in results.items() if not result]:
             for name in waiting:
+                print(f"{name} takes a turn with {threads} thread(s).", file=sys.stderr)
                 print(file=processes[name].stdin, flush=True)
                 results[name] = _hear(name, processes[name])
     finally:

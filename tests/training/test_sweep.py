@@ -5,7 +5,11 @@ from statistics import fmean
 
 import pytest
 
+from globalpointer_ner.data.splits import read_splits
+from globalpointer_ner.errors import Findings
+from globalpointer_ner.training import costs
 from globalpointer_ner.training.learner import Learner
+from globalpointer_ner.training.recipe import plan_run
 from globalpointer_ner.training.sweep import plan_trials
 
 from support.running import gpner, toy_config
@@ -49,6 +53,15 @@ def test_a_bad_arm_is_refused_before_any_run(tmp_path, encoder):
 def test_an_arm_changes_only_what_it_names(tmp_path, overrides, arm, expected):
     _, (trial,) = plan_trials(toy_config(tmp_path, "unused"), overrides, {"arm": arm}, 1)
     assert trial.config.model_dump(exclude_unset=True)["rdrop"] == expected
+
+
+@pytest.mark.parametrize(("other", "planned"), [({"rdrop": {}}, False), ({"vat": {}}, False), ({"seed": 3}, True)])
+def test_a_baseline_for_methods_gets_no_r_drop_from_the_budget(tmp_path, monkeypatch, other, planned):
+    monkeypatch.setattr(costs, "multiply_rate", lambda *_: 1e13)
+    path = toy_config(tmp_path, "auto", {"training.max_steps": None})
+    _, (plain, second) = plan_trials(path, [], {"plain": {}, "other": other}, 1)
+    assert ("rdrop.weight" in plan_run(plain.config, read_splits(plain.config.data, Findings()))) == planned
+    assert bool(second.config.rdrop) == ("rdrop" in other)
 
 
 def test_an_arm_that_names_other_data_keeps_its_reading_options(tmp_path):
