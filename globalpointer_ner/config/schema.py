@@ -123,6 +123,7 @@ class Training(Section):
     freeze_embeddings: bool = False
     eval_steps: Count | Literal["end"] | None = None
     patience: Count | None = 5
+    dev_margin: Share = 0.0
     checkpoint_steps: Count | None = 500
     checkpoint_minutes: Positive | None = 10
     keep_checkpoints: Count = 2

@@ -33,6 +33,7 @@ START_SECONDS, SECONDS_A_TOKEN = 12, 1.5e-5
 # Steps are timed at these shares of training, as methods begin late, for about this share of the budget.
 TIMED_AT, TIMING = (0.125, 0.375, 0.625, 0.875), 0.01
 MOST_ROUNDS = 8
+TYPICAL_F1 = 0.8
 BYTES_SAVED_A_SECOND = 3e8
 # The settings that change a step's time. Runs that differ in any other, such as a sweep's arms, get the same steps.
 _COSTLY = {"batch_tokens", "unlabeled_tokens", "accumulation", "gradient_checkpointing", "precision", "device"}
@@ -80,8 +81,16 @@ def fit_to_budget(config: Config, plan: Mapping[str, Any], dataset: Dataset, spl
             "Starting and scoring alone take about %s of the %s. %s", *map(duration, (fixed, budget)), advice
         )
     chosen = {"training.max_steps": steps, "training.eval_steps": training.eval_steps or math.ceil(steps / validations)}
-    # The rate falls until the last step, so stopping early would throw away the best of the run.
-    return chosen if "patience" in training.model_fields_set else {**chosen, "training.patience": None}
+    # The rate falls until the last step, so the best of the run comes late. Neither stop before it, nor pass it over
+    # for a model that was lucky on dev.
+    late = {"patience": None, "dev_margin": standard_error(splits.dev)}
+    return chosen | {f"training.{key}": value for key, value in late.items() if key not in training.model_fields_set}
+
+
+def standard_error(dev: Sequence[Document]) -> float:
+    """That of a typical F1, as if it were a share of these documents' entities."""
+    entities = sum(len(document.spans) for document in dev)
+    return round(math.sqrt(TYPICAL_F1 * (1 - TYPICAL_F1) / max(1, entities)), 4)
 
 
 def measure_pace(config: Config, dataset: Dataset, documents: Sequence[Document]) -> Pace:

@@ -115,10 +115,10 @@ def _evaluate(learner: Learner, dev: Sequence[Document], tune: bool, folder: Run
     logger.info(
         "Step %d of %d: dev F1 %.2f%s", progress.step, learner.total_steps, 100 * f1, " (best)" if better else ""
     )
-    # A model that has yet to find anything is not stale. Of equals, the one trained longer is kept.
+    # A model that has yet to find anything is not stale. Of near equals, the one trained longer is kept.
     progress.stale = 0 if better or progress.best_f1 <= 0 or provisional else progress.stale + 1
-    if f1 >= progress.best_f1:
-        progress.best_f1 = f1
+    if f1 >= progress.best_f1 - learner.training.dev_margin:
+        progress.best_f1 = max(progress.best_f1, f1)
         if learner.accelerator.is_main_process:
             facts = settings.training | {"step": progress.step, "dev": scores}
             save_model(learner, settings.model_copy(update={"training": facts}), folder.model)

@@ -7,12 +7,13 @@ import pytest
 import torch
 import yaml
 
-from globalpointer_ner.config.loading import config_from
+from globalpointer_ner.config.loading import config_from, load_config
 from globalpointer_ner.config.schema import Training
-from globalpointer_ner.data.splits import Splits
+from globalpointer_ner.data.splits import Splits, read_splits
 from globalpointer_ner.documents import Document
 from globalpointer_ner.encoding.encoders import LADDERS, Choice
-from globalpointer_ner.training import budget, costs, recipe, speed
+from globalpointer_ner.errors import Findings
+from globalpointer_ner.training import budget, costs, recipe, speed, trainer
 from globalpointer_ner.training.budget import Pace
 from globalpointer_ner.training.trainer import Progress
 
@@ -103,6 +104,30 @@ def test_steps_fill_the_budget_and_noise_changes_no_later_plan(tmp_path, encoder
     shutil.rmtree(speed.cache_folder())
     again = gpner("train", "--config", first / "resolved.yaml", "--set", f"output_dir={tmp_path}/again")
     assert again.status == 0 and weights(tmp_path / "again") == weights(first)
+
+
+@pytest.mark.parametrize(
+    ("changes", "behind", "kept"),
+    [({}, [0.9, 0.9], 3), ({}, [0.9, 1.1], 2), ({}, [1.1, 1.1], 1), ({"training.dev_margin": 0}, [0.9, 0.9], 1)],
+)
+def test_a_later_model_is_kept_unless_dev_can_tell_that_it_is_worse(
+    tmp_path, encoder, monkeypatch, changes, behind, kept
+):
+    entities = sum(
+        len(each.spans) for each in read_splits(load_config(toy_config(tmp_path, encoder)).data, Findings()).dev
+    )
+    scores, validate = (0.9 - share * 0.4 / entities**0.5 for share in [0, *behind]), trainer.validate
+
+    def scripted(*given):
+        real, settings = validate(*given)
+        return real | {"f1": next(scores)}, settings
+
+    monkeypatch.setattr(trainer, "validate", scripted)
+    monkeypatch.setattr(budget, "_time", lambda *_: Pace(3.5, 1e-9, 1e-9, 1e-9))
+    monkeypatch.setattr(budget, "AIM", 0)  # The least that steps get, 12 seconds, has room for three.
+    run = train(tmp_path, encoder, TIMED | {"training.eval_steps": 1} | changes)
+    summary = json.loads((run / "summary.json").read_text())
+    assert (summary["steps"], summary["best_step"]) == (3, kept)
 
 
 def test_timing_leaves_no_trace_in_the_weights_and_a_resumed_run_keeps_its_plan(tmp_path, encoder, monkeypatch):
