@@ -27,7 +27,7 @@ from globalpointer_ner.training.recipe import MAX_EPOCHS, budget_seconds, names_
 from globalpointer_ner.training.trainer import MOST_EVALUATIONS, Progress
 
 # The shares of the budget that are planned for, that may go to validation, and that steps get whatever else there is.
-AIM, VALIDATING, LEAST = 0.9, 0.06, 0.2
+AIM, VALIDATING, LEAST = 0.85, 0.06, 0.2
 # What is not timed, because it depends on the disk's cache and on downloads: starting, and reading the data.
 START_SECONDS, SECONDS_A_TOKEN = 12, 1.5e-5
 # Steps are timed at these shares of training, as methods begin late, for about this share of the budget.

@@ -24,7 +24,8 @@ ONE_EPOCH_TOKENS = 300_000
 # A run that sees fewer tokens than this takes them in batches of half the size, to have enough steps.
 SHORT_RUN_TOKENS = 150_000
 LARGEST_GPU_BATCH = 2048
-# R-Drop beat plain training of equal time on corpora under this size, given time for this many plain epochs.
+# R-Drop is for corpora under this size, given time for this many plain epochs. It has gained on corpora of up to
+# 1,000 short texts; where the gain ends is not measured, so the size is a judgement.
 FEW_TOKENS, CONVERGED_EPOCHS = 40_000, 20
 
 

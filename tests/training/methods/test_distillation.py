@@ -154,10 +154,10 @@ def test_no_text_is_scored_or_made_that_the_student_has_no_time_to_learn(monkeyp
         settings = tuition.settings(tuition.choose_text(Document(f"Satz Nummer {n}") for n in range(9000)))
         return len(settings["data.unlabeled"]["de"]), settings["distillation.swaps"]
 
-    # A text has 5 tokens. The teacher gets 27 seconds at most, and scoring and learning together 54.
+    # A text has 5 tokens. The teacher gets 27 seconds at most, and scoring and learning together 51.
     assert planned(1e15) == (5400, "auto")
     learning = 2 * 6 * (12 * 768**2 * 2 + costs.TOKEN_OVERHEAD) / (costs.EFFICIENCY * 1e11)
-    assert planned(1e11) == (int(54 / (1e-3 + learning) / 5), 0)
+    assert planned(1e11) == (int(51 / (1e-3 + learning) / 5), 0)
 
 
 def test_ample_text_is_cut_for_a_larger_student(monkeypatch):
