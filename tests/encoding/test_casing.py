@@ -11,16 +11,28 @@ from globalpointer_ner.model_folder import Splitting
 
 @pytest.fixture(scope="module")
 def cased():
-    letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-    pieces = ["[UNK]", "Oslo", "left", "bush", "Bush", "NATO", "Nato", *letters, *(f"##{each}" for each in letters)]
+    letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZნიო"
+    words = ["of", "left", "Bush", "NATO", "Oslo", "bush", "Left", "Of", "OF", "Nato"]
+    pieces = ["[UNK]", *words, *letters, *(f"##{each}" for each in letters)]
     backend = Backend(models.WordPiece({piece: n for n, piece in enumerate(pieces)}, unk_token="[UNK]"))
     backend.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    backend.add_special_tokens(["[UNK]"])
     return backend
 
 
-def test_a_word_in_one_case_is_spelled_as_the_vocabulary_has_it(cased):
-    assert Speller(cased).respell("OSLO LEFT BUSH") == "Oslo left Bush"
-    assert Speller(cased).respell("bush left oslo") == "bush left Oslo"
+@pytest.mark.parametrize("case", [str.lower, str.upper])
+def test_a_word_in_one_case_gets_the_vocabularys_commonest_spelling(cased, case):
+    assert Speller(cased).respell(case("Bush of NATO left Oslo")) == "Bush of NATO left Oslo"
+
+
+def test_a_word_in_pieces_is_taken_for_a_name_and_one_letter_only_for_an_initial(cased):
+    assert Speller(cased).respell("A XYZZY LEFT J. BUSH") == "a Xyzzy left J. Bush"
+
+
+def test_no_word_is_respelt_into_the_unknown_token(cased):
+    """Georgian counts as lower case, and vocabularies lack its capitals."""
+    assert cased.encode("ნინო".upper()).tokens == ["[UNK]"]
+    assert Speller(cased).respell("ნინო") == Speller(cased).respell("ნინო".upper()) == "ნინო"
 
 
 def test_lower_case_is_trusted_in_a_text_that_has_capitals_whatever_else_is_in_the_batch(cased):
@@ -28,9 +40,14 @@ def test_lower_case_is_trusted_in_a_text_that_has_capitals_whatever_else_is_in_t
     assert cased.token_to_id("Oslo") not in mixed.ids and cased.token_to_id("Oslo") in lower.ids
 
 
-def test_known_words_mixed_case_and_unknown_small_words_stay(cased):
-    for text in ("bush xyzzy", "NATO", "Left OSLO oslo"):
+def test_text_in_mixed_case_stays(cased):
+    assert Speller(cased).respell("Left OSLO oslo") == "Left OSLO oslo"
+
+
+def test_a_foreign_word_keeps_its_case_in_a_script_that_has_none(cased):
+    for text in ("OF 총회가 열렸다", "قال oslo اليوم"):
         assert Speller(cased).respell(text) == text
+    assert Speller(cased).respell("OSLO LEFT 서울") == "Oslo left 서울"
 
 
 def test_the_model_still_sees_how_a_word_was_written(cased):
@@ -41,3 +58,10 @@ def test_the_model_still_sees_how_a_word_was_written(cased):
 @given(st.text("osloOSLOßİΣǆﬁ \u0301", max_size=20))
 def test_respelling_keeps_every_offset(cased, text):
     assert len(Speller(cased).respell(text)) == len(text)
+
+
+@given(st.lists(st.sampled_from(["of", "a", "bush", "nato", "oslo", "xyzzy", "ნინო", ",", "7"]), max_size=8))
+def test_lower_case_and_capitals_give_the_same_tokens(cased, words):
+    text = " ".join(words)
+    lower, upper = Tokenizer(cased, Splitting(recase=True), True).encode([text, text.upper()])
+    assert lower.ids.tolist() == upper.ids.tolist()
