@@ -8,6 +8,8 @@ import regex
 from globalpointer_ner.documents import Document
 
 _ENGLISH = regex.compile("the|of|and|to|that|with|for|was|is|it|at|by|from|this|are|you|have|what|my|near")
+# Multilingual BERT's vocabulary has next to no letters of these scripts, and XLM-R's has thousands of pieces in each.
+_RARE_SCRIPT = regex.compile(r"[\p{L}&&[\p{Ethiopic}\p{Khmer}\p{Lao}\p{Oriya}\p{Sinhala}]]", regex.V1)
 _TOKEN = regex.compile(r"[[\p{L}\p{N}]--\p{Han}]{1,6}|\S", regex.V1)
 
 
@@ -34,7 +36,7 @@ class Choice(NamedTuple):
 
 
 _E5, _CHINESE = "intfloat/e5-small-v2", "google-bert/bert-base-chinese"
-_DISTILLED = "distilbert/distilbert-base-multilingual-cased"
+_DISTILLED, _XLMR = "distilbert/distilbert-base-multilingual-cased", "FacebookAI/xlm-roberta-base"
 # docs/results.md has the runs that these rest on.
 LADDERS = {
     "English": [
@@ -50,8 +52,9 @@ LADDERS = {
         Choice(_DISTILLED, 3, 768, 3, 542),
         Choice(_DISTILLED, None, 768, 6, 542),
         Choice("google-bert/bert-base-multilingual-cased", None, 768, 12, 714),
-        Choice("FacebookAI/xlm-roberta-base", None, 768, 12, 1116, slowness=3),
+        Choice(_XLMR, None, 768, 12, 1116, slowness=3),
     ],
+    "rare script": [Choice(_XLMR, depth if depth < 12 else None, 768, depth, 1116) for depth in (2, 3, 6, 12)],
 }
 
 
@@ -73,10 +76,12 @@ def count_tokens(documents: Sequence[Document]) -> int:
 
 def language_kind(documents: Sequence[Document]) -> str:
     declared = {document.language.split("-")[0].lower() for document in documents if document.language} - {"und"}
-    if declared - {"en"} and declared != {"zh"}:
-        return "other"
     text = " ".join(document.text[:2000] for document in documents[:: 1 + len(documents) // 2000]).lower()
     letters = max(1, len(regex.findall(r"\p{L}", text)))
+    if len(_RARE_SCRIPT.findall(text)) > letters / 50:
+        return "rare script"
+    if declared - {"en"} and declared != {"zh"}:
+        return "other"
     if len(regex.findall(r"\p{Han}", text)) > letters / 2:
         return "other" if len(regex.findall(r"[\p{Hiragana}\p{Katakana}]", text)) > letters / 50 else "Chinese"
     words = regex.findall(r"\p{L}+", text)

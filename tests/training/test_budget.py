@@ -11,7 +11,7 @@ from globalpointer_ner.config.loading import config_from, load_config
 from globalpointer_ner.config.schema import Training
 from globalpointer_ner.data.splits import Splits, read_splits
 from globalpointer_ner.documents import Document
-from globalpointer_ner.encoding.encoders import LADDERS, Choice
+from globalpointer_ner.encoding.encoders import LADDERS, Choice, choose_encoder
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.training import budget, costs, recipe, speed, trainer
 from globalpointer_ner.training.budget import Pace
@@ -44,6 +44,17 @@ def rung(chosen, kind="English"):
 )
 def test_the_encoder_suits_the_script(monkeypatch, text, kind):
     assert plan(monkeypatch, text=text)["model.encoder"] in {choice.name for choice in LADDERS[kind]}
+
+
+@pytest.mark.parametrize("text", ["አበበ ወደ አዲስ አበባ ሄደ", "ភ្នំពេញ", "ວຽງຈັນ", "ଭୁବନେଶ୍ୱର", "කොළඹ නගරය"])
+@pytest.mark.parametrize("language", [None, "xx"])
+def test_a_script_that_multilingual_bert_cannot_read_gets_xlmr_however_short_the_time(text, language):
+    def hurried(documents):
+        return choose_encoder(documents, gpu=False, fits=lambda _: False)[:2]
+
+    rare, german = Document(text, language=language), Document("Das Ende naht", language=language)
+    assert hurried([rare]) == hurried([rare, german]) == ("FacebookAI/xlm-roberta-base", 2)
+    assert "distilbert" in hurried([rare, *[german] * 200])[0]
 
 
 def test_less_data_more_time_or_a_faster_machine_gets_a_larger_encoder(monkeypatch):
