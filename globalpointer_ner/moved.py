@@ -50,7 +50,7 @@ MOVED: dict[str, dict[str, str]] = {
     },
     "training.rates": {"training.optimiser": "Rates resolve_rates layer_rates schedule DEEP BOTTOM_SHARE"},
     "training.regularisers": {"training.methods.adversary": "RECENT_STEPS REHEARSAL_TOKENS"},
-    "training.starter": {"training.first_config": "Starter starter_config", "training.recipe": "EFFICIENCY"},
+    "training.starter": {"training.first_config": "Starter starter_config", "training.costs": "EFFICIENCY"},
     "training.steps": {"training.batching": "Part Step Streams Kind=Stream"},
 }
 _PREFIX = f"{__package__}."
