@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from globalpointer_ner.documents import Document, Entity, Span
 from globalpointer_ner.errors import GpnerError
-from globalpointer_ner.moved import forward_moved_names
 
 if TYPE_CHECKING:
     from globalpointer_ner.api.distillation import distill
@@ -44,8 +43,6 @@ _HOMES = {
     "train": "api.training",
     "write_documents": "api.documents",
 }
-
-forward_moved_names()
 
 
 def __getattr__(name: str) -> Any:

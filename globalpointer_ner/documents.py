@@ -35,6 +35,14 @@ class Entity(Span):
     score: float
 
 
+@dataclass(frozen=True, order=True, slots=True)
+class RawSpan(Span):
+    """A span as the head scored it. `score` is the logit, which `Recognizer.calibrated` turns into an `Entity`'s."""
+
+    text: str
+    score: float
+
+
 @dataclass(frozen=True, slots=True)
 class Document:
     """One unit of text.
@@ -75,8 +83,8 @@ class Document:
         return self.labels is None or label in self.labels
 
     def _repr_html_(self) -> str:
-        """How a notebook draws it."""
-        return spans_html(self.text, self.spans)
+        """The text with its entities marked, for a notebook."""
+        return spans_html(self.text, outer_first(self.spans))
 
 
 def outer_first(spans: Iterable[S]) -> list[S]:

@@ -4,10 +4,7 @@ import html
 import re
 import zlib
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from globalpointer_ner.documents import Span
+from typing import Protocol
 
 # Jupyter would typeset whatever stands between two dollar signs, unless it has one of these classes.
 _FRAME = (
@@ -17,19 +14,30 @@ _FRAME = (
 _UNPRINTABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
-def spans_html(text: str, spans: Iterable["Span"]) -> str:
-    """An inner span is drawn inside its outer one. A span that crosses another's end is drawn in pieces."""
-    opening: dict[int, list[Span]] = {}
+class Marked(Protocol):
+    """What is drawn of a span."""
+
+    @property
+    def start(self) -> int: ...
+    @property
+    def end(self) -> int: ...
+    @property
+    def label(self) -> str: ...
+
+
+def spans_html(text: str, spans: Iterable[Marked]) -> str:
+    """The text as HTML, with `spans`, which come outer first. One that crosses another's end is drawn in pieces."""
+    opening: dict[int, list[Marked]] = {}
     edges = {len(text)}
-    for span in sorted(spans, key=lambda span: (span.start, -span.end, span.label)):
+    for span in spans:
         opening.setdefault(span.start, []).append(span)
         edges |= {span.start, span.end}
     parts, position = [_FRAME], 0
-    inside: list[Span] = []
+    inside: list[Marked] = []
     for edge in sorted(edges):
         parts.append(_escape(text[position:edge]))
         position = edge
-        interrupted: list[Span] = []
+        interrupted: list[Marked] = []
         while any(span.end <= edge for span in inside):
             span = inside.pop()
             if span.end > edge:
@@ -41,7 +49,7 @@ def spans_html(text: str, spans: Iterable["Span"]) -> str:
     return "".join([*parts, "</mark>" * len(inside), "</div>"])
 
 
-def _mark(span: "Span", depth: int) -> str:
+def _mark(span: Marked, depth: int) -> str:
     """A label has the same colour in every document, and a clear one suits light and dark themes alike."""
     hue = zlib.crc32(span.label.encode(errors="replace")) % 360
     score = getattr(span, "score", None)
@@ -53,7 +61,7 @@ def _mark(span: "Span", depth: int) -> str:
     return f'<mark title="{_escape(title)}" style="{style}">'
 
 
-def _label(span: "Span") -> str:
+def _label(span: Marked) -> str:
     """`bdi` keeps a Latin label from reordering the right-to-left words around it."""
     return f'<bdi style="font-size:.7em;font-weight:bold;margin:0 .3em;user-select:none">{_escape(span.label)}</bdi>'
 

@@ -2,47 +2,71 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from globalpointer_ner.errors import logger
 
-# Told the step just taken, the total, and the step's loss.
-OnStep = Callable[[int, int, float], None]
-_Draw = Callable[[int, int, str], None]
-_LOG_SECONDS, _NOTEBOOK_SECONDS = 30, 0.5
+# Told how many are done, how many there are if that is known, and a note such as the latest loss.
+Report = Callable[[int, int | None, str], None]
+Batch = TypeVar("Batch", bound=Sized)
+_LOG_SECONDS = 30
+_NOTEBOOK_SECONDS = 0.5
+
+
+class _Moment(NamedTuple):
+    done: int
+    time: float
 
 
 @contextmanager
-def training_progress() -> Iterator[OnStep]:
-    """A job may hold several runs, each counting from its own first step."""
-    with ExitStack() as stack:
-        draw: _Draw | None = None
-        first = last = (sys.maxsize, 0.0)
-        pause = 0.0
+def progress_bar(title: str, noun: str = "", shown: bool = True) -> Iterator[Report]:
+    """A function that shows progress, as in `Tagged 300 of 900 texts, about 20 s left`.
 
-        def on_step(step: int, total: int, loss: float) -> None:
-            nonlocal draw, first, last, pause
-            now = time.monotonic()
+    A count that does not rise begins a new job, so one bar can serve several runs.
+    """
+    with ExitStack() as stack:
+        draw: Report | None = None
+        pause = 0.0
+        first = last = _Moment(sys.maxsize, 0.0)
+
+        def report(done: int, total: int | None, note: str) -> None:
+            nonlocal draw, pause, first, last
+            now = _Moment(done, time.monotonic())
             if draw is None:
                 draw, pause = _display(stack)
-            if step <= last[0]:
-                first = last = step, now
-            elif now - last[1] >= pause or (step == total and pause < _LOG_SECONDS):
-                last, left = (step, now), (total - step) * (now - first[1]) / (step - first[0])
-                draw(step, total, f"Step {step} of {total}: loss {loss:.3f}, about {duration(left)} left")
+            if done <= last.done:
+                first = last = now
+            elif now.time - last.time >= pause or (done == total and pause < _LOG_SECONDS):
+                last = now
+                count = f"{title} {done:,}" if total is None else f"{title} {done:,} of {total:,}"
+                words = f"{count} {noun}".rstrip() + (f": {note}" if note else "")
+                if total is not None:
+                    words += f", about {duration((total - done) * (now.time - first.time) / (done - first.done))} left"
+                draw(done, total, words)
 
-        yield on_step
+        yield report if shown else lambda done, total, note: None
+
+
+def counted(batches: Iterable[Batch], report: Report, total: int | None = None) -> Iterator[Batch]:
+    """The batches, with their items reported. A batch is done once the next is asked for."""
+    done = 0
+    report(done, total, "")
+    for batch in batches:
+        yield batch
+        done += len(batch)
+        report(done, total, "")
 
 
 def duration(seconds: float) -> str:
+    """A rough length of time, as in `40 s`, `12 min` or `1.5 h`."""
     if seconds < 90:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
-def _display(stack: ExitStack) -> tuple[_Draw, float]:
+def _display(stack: ExitStack) -> tuple[Report, float]:
     """How to draw here, and the least seconds between two drawings."""
     shell: Any = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if hasattr(shell, "kernel"):
@@ -50,8 +74,8 @@ def _display(stack: ExitStack) -> tuple[_Draw, float]:
 
         handle = display({"text/plain": ""}, raw=True, display_id=True)
 
-        def update(step: int, total: int, words: str) -> None:
-            bar = f'<progress value="{step}" max="{total}"></progress> {words}'
+        def update(done: int, total: int | None, words: str) -> None:
+            bar = f'<progress value="{done}" max="{total or done}"></progress> {words}'
             handle.update({"text/plain": words, "text/html": bar}, raw=True)
 
         return update, _NOTEBOOK_SECONDS
@@ -60,8 +84,10 @@ def _display(stack: ExitStack) -> tuple[_Draw, float]:
         from rich.progress import BarColumn, Progress
 
         bar = stack.enter_context(
-            Progress(BarColumn(), "{task.description}", console=Console(stderr=True), transient=True)
+            Progress(
+                BarColumn(), "{task.description}", console=Console(stderr=True), transient=True, redirect_stdout=False
+            )
         )
         task = bar.add_task("", total=None)
-        return lambda step, total, words: bar.update(task, completed=step, total=total, description=words), 0.0
-    return lambda step, total, words: logger.info("%s", words), _LOG_SECONDS
+        return lambda done, total, words: bar.update(task, completed=done, total=total, description=words), 0.0
+    return lambda done, total, words: logger.info("%s", words), _LOG_SECONDS

@@ -8,12 +8,12 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from globalpointer_ner import atomic
 from globalpointer_ner.config import Source
-from globalpointer_ner.data.corpus import read_labelled
-from globalpointer_ner.data.formats.span_records import to_record
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.errors import Findings
+from globalpointer_ner.io.formats.span_records import to_record
+from globalpointer_ner.io.sources import read_labelled
+from globalpointer_ner.storage import atomic
 
 
 def pages(sentences: Sequence[Document], words: int, gap: str = " ") -> list[Document]:

@@ -10,10 +10,10 @@ import argparse
 from pathlib import Path
 
 from globalpointer_ner.config import Source
-from globalpointer_ner.data.corpus import read_labelled
-from globalpointer_ner.data.writing import write_documents
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings
+from globalpointer_ner.io.sources import read_labelled
+from globalpointer_ner.io.writing import write_documents
 
 
 def key(document: Document) -> str:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
-from globalpointer_ner.documents import Document, Entity, Span
-from globalpointer_ner.evaluation.calibration import FLOOR
+from globalpointer_ner.documents import Document, Entity, RawSpan, Span
 from globalpointer_ner.evaluation.mistakes import sort_outcomes
+from globalpointer_ner.inference.calibration import MIN_LOGIT
 
 Kind = Literal["missing", "wrong label", "wrong boundary", "spurious"]
 # A gold span's raw score is known down to here. Below it, the model could hardly be surer that the span is wrong.
@@ -37,7 +37,7 @@ class Opinion(NamedTuple):
 
     entities: Sequence[Entity]
     candidates: Sequence[Entity]
-    guesses: Sequence[Entity]
+    guesses: Sequence[RawSpan]
     gold: Mapping[tuple[int, int, str], float]
     labels: Sequence[str]
 
@@ -97,7 +97,7 @@ def find_doubts(documents: Sequence[Document], opinions: Sequence[Opinion]) -> l
     doubts, used = [], Counter(_usage(document, span) for document in documents for span in document.spans)
     for number, (document, opinion) in enumerate(zip(documents, opinions, strict=True)):
         for kind, gold, guess in _disagreements(document, opinion):
-            sides = [guess.score if guess else FLOOR, *([-opinion.gold.get(gold.key, LOWEST)] if gold else [])]
+            sides = [guess.score if guess else MIN_LOGIT, *([-opinion.gold.get(gold.key, LOWEST)] if gold else [])]
             odds = fmean(sides) * (_BOUNDARY_SHARE if kind == "wrong boundary" else 1)
             odds += math.log1p(used[_usage(document, guess)]) if guess else 0
             odds -= math.log(used[_usage(document, gold)]) if gold else 0
@@ -110,7 +110,7 @@ def _usage(document: Document, span: Span) -> tuple[str, str]:
     return document.text[span.start : span.end].casefold(), span.label
 
 
-def _disagreements(document: Document, opinion: Opinion) -> Iterator[tuple[Kind, Span | None, Entity | None]]:
+def _disagreements(document: Document, opinion: Opinion) -> Iterator[tuple[Kind, Span | None, RawSpan | None]]:
     """Nothing is said of a label that nobody looked for or the model never met, or of gaps that a source owns to."""
     predicted = {entity.key for entity in opinion.entities}
     gold = {span.key for span in document.spans}

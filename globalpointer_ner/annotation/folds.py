@@ -13,18 +13,18 @@ from typing import Any
 
 import filelock
 
-from globalpointer_ner import atomic
 from globalpointer_ner.annotation.doubts import LOWEST, Opinion
 from globalpointer_ner.api.training import Run
 from globalpointer_ner.config import Config
 from globalpointer_ner.config.loading import with_changes
-from globalpointer_ner.data.hold_out import LONGEST_ARTICLE
-from globalpointer_ner.documents import Document, Entity
+from globalpointer_ner.corpus.hold_out import LONGEST_ARTICLE
+from globalpointer_ner.documents import Document, Entity, RawSpan
 from globalpointer_ner.errors import DataError, Interrupted, UsageError, logger
-from globalpointer_ner.evaluation.calibration import FLOOR
+from globalpointer_ner.inference.calibration import MIN_LOGIT
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.inference.thresholds import above
-from globalpointer_ner.progress import OnStep
+from globalpointer_ner.progress import Report
+from globalpointer_ner.storage import atomic
 from globalpointer_ner.training import run
 from globalpointer_ner.training.run_folder import RunFolder
 
@@ -65,7 +65,7 @@ def taught_beside(documents: Sequence[Document], fold: Sequence[int]) -> list[Do
 
 
 def out_of_fold(
-    config: Config, documents: Sequence[Document], count: int, folder: Path, on_step: OnStep | None = None
+    config: Config, documents: Sequence[Document], count: int, folder: Path, on_step: Report | None = None
 ) -> list[Opinion]:
     """An opinion on each document. `config` says how to train, and its `training.minutes` are for all folds."""
     started, folds = time.monotonic(), cut_folds(documents, count)
@@ -112,14 +112,14 @@ def _fold_config(
 
 def _share(seconds: float, done: Sequence[dict[str, Any]], count: int) -> float:
     """The next fold's budget. Every run sets time aside for its process to start, which only the first one needs."""
-    from globalpointer_ner.training.budget import START_SECONDS
+    from globalpointer_ner.training.planning.budget import START_SECONDS
 
     left = seconds - (sum(result["seconds"] for result in done) if done else START_SECONDS)
     scoring = done[-1]["scoring_seconds"] if done else 0.0
     return START_SECONDS + max(0.0, left / (count - len(done)) - scoring)
 
 
-def _train_and_score(config: Config, held: Sequence[Document], on_step: OnStep | None) -> dict[str, Any]:
+def _train_and_score(config: Config, held: Sequence[Document], on_step: Report | None) -> dict[str, Any]:
     try:
         trained = Run(config, run.train(config, resume=True, on_step=on_step) or {})
     except Interrupted as stop:
@@ -136,13 +136,13 @@ def _train_and_score(config: Config, held: Sequence[Document], on_step: OnStep |
 
 
 def _score(recognizer: Recognizer, documents: Sequence[Document]) -> Iterator[dict[str, Any]]:
-    def rows(entities: Iterable[Entity]) -> list[list[Any]]:
+    def rows(entities: Iterable[Entity | RawSpan]) -> list[list[Any]]:
         return [[*entity.key, round(entity.score, 4)] for entity in entities]
 
     for first in range(0, len(documents), _TEXTS_AT_ONCE):
         some = documents[first : first + _TEXTS_AT_ONCE]
         texts = [document.text for document in some]
-        passes = recognizer.raw_stream(texts, FLOOR), recognizer.raw_spans(texts, LOWEST)
+        passes = recognizer.raw_stream(texts, MIN_LOGIT), recognizer.raw_spans(texts, LOWEST)
         for document, guesses, spans in zip(some, *passes, strict=True):
             gold = {span.key for span in document.spans}
             yield {
@@ -154,17 +154,18 @@ def _score(recognizer: Recognizer, documents: Sequence[Document]) -> Iterator[di
 
 
 def _opinion(text: str, stored: dict[str, Any], labels: Sequence[str]) -> Opinion:
-    entities, candidates, guesses, gold = (
-        [Entity(start, end, label, text[start:end], score) for start, end, label, score in stored[name]]
-        for name in ("entities", "candidates", "guesses", "gold")
-    )
+    def fields(name: str) -> list[tuple[int, int, str, str, float]]:
+        return [(start, end, label, text[start:end], score) for start, end, label, score in stored[name]]
+
+    entities, candidates = ([Entity(*each) for each in fields(name)] for name in ("entities", "candidates"))
+    guesses, gold = ([RawSpan(*each) for each in fields(name)] for name in ("guesses", "gold"))
     return Opinion(entities, candidates, guesses, {span.key: span.score for span in gold}, labels)
 
 
-def _across_folds(on_step: OnStep, done: Sequence[dict[str, Any]], count: int) -> OnStep:
+def _across_folds(on_step: Report, done: Sequence[dict[str, Any]], count: int) -> Report:
     """One bar for all folds, on the guess that those to come take as many steps as this one."""
     before, left = sum(result["steps"] for result in done), count - len(done)
-    return lambda step, total, loss: on_step(before + step, before + left * total, loss)
+    return lambda step, total, note: on_step(before + step, total and before + left * total, note)
 
 
 def _fingerprint(config: Config, documents: Sequence[Document], folds: Sequence[Sequence[int]]) -> str:

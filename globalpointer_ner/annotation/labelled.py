@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from globalpointer_ner.config import Config, Source, load_config
 from globalpointer_ner.config.schema import Data
-from globalpointer_ner.data.corpus import read_documents
-from globalpointer_ner.data.splits import Splits, read_splits
+from globalpointer_ner.corpus.splits import Splits, read_splits
 from globalpointer_ner.errors import DataError, Findings, logger
+from globalpointer_ner.io.sources import read_documents
 from globalpointer_ner.training.run_folder import RunFolder
 
 

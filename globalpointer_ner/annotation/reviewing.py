@@ -3,25 +3,24 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from globalpointer_ner import atomic
 from globalpointer_ner.annotation.doubts import Doubt, find_doubts
 from globalpointer_ner.annotation.folds import out_of_fold
 from globalpointer_ner.annotation.labelled import find_origin, read_as_written
 from globalpointer_ner.config import Config, load_config
 from globalpointer_ner.config.loading import config_from, with_changes
-from globalpointer_ner.data.labels import label_mapping, relabel
+from globalpointer_ner.corpus.labels import label_mapping, relabel
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings, UsageError, logger
 from globalpointer_ner.evaluation.evaluate import Evaluation, judged
 from globalpointer_ner.evaluation.scores import Predictions
-from globalpointer_ner.model_folder import find_model
-from globalpointer_ner.progress import training_progress
-from globalpointer_ner.training.recipe import DEFAULT_MINUTES, picks_encoder
+from globalpointer_ner.progress import progress_bar
+from globalpointer_ner.storage import atomic
+from globalpointer_ner.storage.model_folder import find_model
+from globalpointer_ner.training.planning.recipe import DEFAULT_MINUTES, picks_encoder
 
 FOLDS = 5
 # Below this F1 on texts that they never saw, most disagreements are the models' own mistakes.
@@ -57,7 +56,7 @@ class Review:
         return [document for number, document in enumerate(self.documents) if number not in doubted]
 
     def write_report(self, path: str | os.PathLike[str]) -> None:
-        from globalpointer_ner.evaluation.report import render_report
+        from globalpointer_ner.web.report import render_report
 
         title, scored = "Training labels, against models that never saw them", self.evaluation
         with atomic.write_file(Path(path).expanduser()) as stream:
@@ -92,7 +91,7 @@ def review(
     written, documents = _training_labels(config)
     config = _timed(_unbiased(config, documents), minutes)
     place = Path(folder).expanduser() if folder else _default_folder(config)
-    with training_progress() if progress else nullcontext() as on_step:
+    with progress_bar("Step", shown=progress) as on_step:
         opinions = out_of_fold(config, documents, folds, place, on_step)
     evaluation = Evaluation(documents, [opinion.entities for opinion in opinions])
     logger.info("On texts that they never saw, the models agree with the labels at F1 %.2f.", 100 * evaluation.f1)

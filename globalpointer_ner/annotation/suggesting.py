@@ -11,12 +11,12 @@ from typing import Any
 from globalpointer_ner.annotation.labelled import find_origin, labelled_keys, text_key
 from globalpointer_ner.annotation.shortlist import Shortlist, count_words
 from globalpointer_ner.api.documents import Given, sources
-from globalpointer_ner.data.corpus import read_documents, source_files
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError, Findings, UsageError, logger
-from globalpointer_ner.evaluation.calibration import FLOOR
+from globalpointer_ner.inference.calibration import MIN_LOGIT
 from globalpointer_ner.inference.recognizer import Recognizer
-from globalpointer_ner.model_folder import find_model
+from globalpointer_ner.io.sources import read_documents, source_files
+from globalpointer_ner.storage.model_folder import find_model
 
 _QUIET_SECONDS = 30
 
@@ -103,7 +103,7 @@ def _choose(
     """Only the end of the pool shows whether its labels mark finished records, or are an earlier model's, on all."""
     unlabelled, with_labels = Shortlist(count), Shortlist(count)
     pool, ahead = tee(pool)
-    scored = recognizer.raw_spans((document.text for _, document in ahead), FLOOR)
+    scored = recognizer.raw_spans((document.text for _, document in ahead), MIN_LOGIT)
     for spans, (key, document) in zip(scored, pool, strict=True):
         (unlabelled if document.entities is None else with_labels).offer(key, document, recognizer.calibrated(spans))
     return (unlabelled if tally.some_lack_labels else with_labels).best()

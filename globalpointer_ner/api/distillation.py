@@ -9,14 +9,14 @@ from globalpointer_ner.api.documents import Given, sources
 from globalpointer_ner.api.training import Run, train
 from globalpointer_ner.config import Config, Source, apply_overrides
 from globalpointer_ner.config.loading import config_from
-from globalpointer_ner.data.corpus import read_documents
-from globalpointer_ner.data.splits import Splits, read_splits
+from globalpointer_ner.corpus.splits import Splits, read_splits
 from globalpointer_ner.documents import Document
-from globalpointer_ner.encoding.encoders import count_tokens
 from globalpointer_ner.errors import Findings, UsageError
 from globalpointer_ner.inference.recognizer import Recognizer
-from globalpointer_ner.model_files import own_files
-from globalpointer_ner.model_folder import find_model
+from globalpointer_ner.io.sources import read_documents
+from globalpointer_ner.storage.model_files import own_files
+from globalpointer_ner.storage.model_folder import find_model
+from globalpointer_ner.training.planning.presets import count_tokens
 from globalpointer_ner.training.run_folder import RunFolder
 
 
@@ -71,7 +71,7 @@ def distill(
             config_from(apply_overrides(base, [*changes.items(), *(settings or {}).items()])), overwrite=overwrite
         )
 
-    from globalpointer_ner.training.vocabulary import trim_vocabulary
+    from globalpointer_ner.training.distillation.vocabulary import trim_vocabulary
 
     trim_vocabulary(run.model, (each.text for each in [*splits.train, *splits.dev, *_raw_text(run.config)]))
     split = "test" if "test" in run.summary and "test" in source.read(source.summary) else "dev"
@@ -80,12 +80,12 @@ def distill(
 
 
 def _student_settings(config: Config, splits: Splits, raw: list[Source]) -> dict[str, Any]:
+    from globalpointer_ner.training.distillation.student import DistillationPlan
     from globalpointer_ner.training.distributed import borrowed_torch
-    from globalpointer_ner.training.student import Tuition
 
     findings = Findings()
     with borrowed_torch(config.training.threads):
-        tuition = Tuition(config, splits)
+        tuition = DistillationPlan(config, splits)
         text = tuition.choose_text(
             document for each in raw for document in read_documents(each, findings, labels=False)
         )
@@ -99,7 +99,7 @@ def _raw_text(config: Config) -> list[Document]:
 
 
 def _profile(run: RunFolder, split: str, documents: list[Document], config: Config) -> Profile:
-    from globalpointer_ner.training.speed import tagging_seconds
+    from globalpointer_ner.training.planning.speed import tagging_seconds
 
     recognizer = Recognizer.load(run.model, device=config.training.device, threads=config.training.threads)
     tokens_a_word = count_tokens(documents) / sum(map(_count_words, documents))

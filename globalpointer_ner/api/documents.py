@@ -7,9 +7,10 @@ from typing import Any
 
 from globalpointer_ner.config import Source, parse_source
 from globalpointer_ner.config.schema import as_sources
-from globalpointer_ner.data import corpus, writing
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings, UsageError
+from globalpointer_ner.io import writing
+from globalpointer_ner.io.sources import read_some
 
 # A path or several; or documents, records or a `datasets.Dataset` in memory.
 Given = str | os.PathLike[str] | Source | Iterable[Any]
@@ -18,7 +19,7 @@ Given = str | os.PathLike[str] | Source | Iterable[Any]
 def read_documents(data: Given, **options: Any) -> list[Document]:
     """The documents in a file, folder, glob or dataset. `options` are a source's, such as `format="conll"`."""
     findings = Findings()
-    documents = [document for source in sources(data, **options) for document in corpus.read_some(source, findings)]
+    documents = [document for source in sources(data, **options) for document in read_some(source, findings)]
     findings.log()
     return documents
 

@@ -4,15 +4,15 @@ import os
 from pathlib import Path
 from typing import Any
 
-from globalpointer_ner import atomic
 from globalpointer_ner.api.documents import Given, sources
 from globalpointer_ner.api.systems import System
-from globalpointer_ner.data.corpus import read_labelled
 from globalpointer_ner.errors import Findings, UsageError, logger
 from globalpointer_ner.evaluation.breakdown import mentions
 from globalpointer_ner.evaluation.evaluate import Evaluation, judged
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.inference.thresholds import Threshold
+from globalpointer_ner.io.sources import read_labelled
+from globalpointer_ner.storage import atomic
 
 Model = Recognizer | str | os.PathLike[str]
 
@@ -65,7 +65,7 @@ def evaluate(
 
 
 def _write_report(path: Path, title: str, evaluation: Evaluation, system: System, seen: set[str] | None) -> None:
-    from globalpointer_ner.evaluation.report import render_report
+    from globalpointer_ner.web.report import render_report
 
     documents, found = evaluation.documents, evaluation.predictions
     candidates = None if system.candidates is None else judged(documents, system.candidates)

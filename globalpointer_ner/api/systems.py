@@ -8,17 +8,17 @@ from typing import Any, Self
 
 from globalpointer_ner.api.documents import sources
 from globalpointer_ner.config import Source
-from globalpointer_ner.data.corpus import read_labelled
-from globalpointer_ner.data.splits import relabel_for_model
+from globalpointer_ner.corpus.checks import audit_reach
+from globalpointer_ner.corpus.labels import relabel_for_model
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings
-from globalpointer_ner.evaluation.audit import audit_reach
-from globalpointer_ner.evaluation.calibration import FLOOR
 from globalpointer_ner.evaluation.matching import match_predictions
 from globalpointer_ner.evaluation.scores import Predictions
+from globalpointer_ner.inference.calibration import MIN_LOGIT
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.inference.thresholds import OTHER_LABELS, Threshold, above, by_label, probability
-from globalpointer_ner.model_folder import SETTINGS_FILE, find_model
+from globalpointer_ner.io.sources import read_labelled
+from globalpointer_ner.storage.model_folder import SETTINGS_FILE, find_model
 from globalpointer_ner.training.run_folder import RunFolder
 
 
@@ -62,7 +62,7 @@ class System:
         settings = recognizer.settings
         audit_reach(documents, recognizer.tokenizer, settings, findings)
         floors = by_label(settings, recognizer.raw_threshold(threshold))
-        raw = list(recognizer.raw_stream([document.text for document in documents], min(FLOOR, *floors.values())))
+        raw = list(recognizer.raw_stream([document.text for document in documents], min(MIN_LOGIT, *floors.values())))
         self.candidates = [recognizer.calibrated(entities) for entities in raw]
         self.thresholds = {label: probability(floor, settings.calibration) for label, floor in floors.items()}
         # Where thresholds differ, a span that fails its own may have displaced one that passes.

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from globalpointer_ner.config import Config, load_config
 from globalpointer_ner.config.loading import config_from
 from globalpointer_ner.inference.recognizer import Recognizer
-from globalpointer_ner.progress import training_progress
+from globalpointer_ner.progress import progress_bar
 from globalpointer_ner.training import run
 from globalpointer_ner.training.run_folder import RunFolder
 
@@ -57,5 +56,5 @@ def train(
     """
     if not isinstance(config, Config):
         config = config_from(config) if isinstance(config, Mapping) else load_config(Path(config))
-    with training_progress() if progress else nullcontext() as on_step:
+    with progress_bar("Step", shown=progress) as on_step:
         return Run(config, run.train(config, resume, overwrite, on_step) or {})

@@ -19,11 +19,11 @@ def agreement(
     threads: options.Threads = None,
 ) -> None:
     """Measure how far a model's predictions agree across translations."""
-    from globalpointer_ner.data.corpus import read_translations
-    from globalpointer_ner.data.splits import relabel_for_model
+    from globalpointer_ner.corpus.checks import audit_vocabulary
+    from globalpointer_ner.corpus.labels import relabel_for_model
     from globalpointer_ner.evaluation.agreement import model_agreement
-    from globalpointer_ner.evaluation.audit import audit_vocabulary
     from globalpointer_ner.inference.recognizer import Recognizer
+    from globalpointer_ner.io.sources import read_translations
 
     sources, findings = {}, Findings()
     for side in sides:

@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from globalpointer_ner import __version__
-from globalpointer_ner.allocator import collect_less_often, keep_freed_memory
 from globalpointer_ner.cli import console
 from globalpointer_ner.cli.agreement import agreement
+from globalpointer_ner.cli.allocator import collect_less_often, keep_freed_memory
 from globalpointer_ner.cli.check import check
 from globalpointer_ner.cli.convert import convert
 from globalpointer_ner.cli.datasets import datasets

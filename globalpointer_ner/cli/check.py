@@ -25,9 +25,10 @@ def check(
     read_options: options.ReadOptions = None,
 ) -> None:
     """Audit data before training. Exits with 2 if something would stop a run."""
-    from globalpointer_ner.data.corpus import read_some
-    from globalpointer_ner.data.coverage import audit_coverage
-    from globalpointer_ner.evaluation.audit import audit_encoder, audit_splits
+    from globalpointer_ner.corpus.checks import audit_splits
+    from globalpointer_ner.corpus.coverage import audit_coverage
+    from globalpointer_ner.io.sources import read_some
+    from globalpointer_ner.training.planning.encoder_check import audit_encoder
 
     findings = Findings(keep_going=True)
     splits: dict[str, list[Document]] = {}

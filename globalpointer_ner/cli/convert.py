@@ -19,9 +19,9 @@ def convert(
     read_options: options.ReadOptions = None,
 ) -> None:
     """Convert data to another format, and say what that format cannot hold."""
-    from globalpointer_ner.data.corpus import read_some
-    from globalpointer_ner.data.formats.doccano import merge_members
-    from globalpointer_ner.data.writing import check_target
+    from globalpointer_ner.io.formats.doccano import merge_members
+    from globalpointer_ner.io.sources import read_some
+    from globalpointer_ner.io.writing import check_target
 
     sources = options.sources(paths, read_options, unit=unit, format=input_format, encoding=encoding)
     form, findings = check_target(to or "jsonl", output), Findings()

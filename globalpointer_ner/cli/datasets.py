@@ -9,7 +9,7 @@ from globalpointer_ner.cli import console
 
 def datasets(name: Annotated[str | None, Argument(help="Fetch this one.")] = None) -> None:
     """List the named public datasets with their credit and licence, or fetch one into GPNER_DATA_DIR."""
-    from globalpointer_ner.data.catalog import DATASETS, fetch, find_dataset
+    from globalpointer_ner.io.catalog import DATASETS, fetch, find_dataset
 
     if name is None:
         rows = ([key, each.language, each.about, each.credit, each.licence] for key, each in DATASETS.items())

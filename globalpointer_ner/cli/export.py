@@ -26,10 +26,10 @@ def export(
     threads: options.Threads = None,
 ) -> None:
     """Export a model to ONNX, which runs without torch."""
-    from globalpointer_ner.data.corpus import read_labelled
-    from globalpointer_ner.data.splits import relabel_for_model
+    from globalpointer_ner.corpus.labels import relabel_for_model
     from globalpointer_ner.export import export_model
-    from globalpointer_ner.model_folder import find_model, read_settings
+    from globalpointer_ner.io.sources import read_labelled
+    from globalpointer_ner.storage.model_folder import find_model, read_settings
 
     findings, folder = Findings(), find_model(model)
     sources = options.sources(data or (), read_options)

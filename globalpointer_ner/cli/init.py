@@ -28,9 +28,9 @@ def init(
     ] = None,
 ) -> None:
     """Write a short config that suits your data and this machine."""
-    from globalpointer_ner import atomic
-    from globalpointer_ner.data.catalog import SAMPLE
-    from globalpointer_ner.training.first_config import starter_config
+    from globalpointer_ner.io.catalog import SAMPLE
+    from globalpointer_ner.storage import atomic
+    from globalpointer_ner.training.planning.first_config import starter_config
 
     (source,) = options.sources([data or f"dataset:{SAMPLE}"], read_options, format=input_format, encoding=encoding)
     texts = {"unlabeled": _by_language(unlabeled), "parallel": _by_language(parallel)}

@@ -45,7 +45,7 @@ def protect_inputs(output: Path | None, sources: Sequence["Source"] = (), others
 
 
 def deliver(documents: Iterable[Document], form: str, output: Path | None, findings: Findings) -> None:
-    from globalpointer_ner.data.writing import write_documents
+    from globalpointer_ner.io.writing import write_documents
 
     with until_closed():
         write_documents(documents, form, output or sys.stdout, findings)
@@ -65,7 +65,7 @@ def until_closed() -> Iterator[None]:
 
 def _is_stored(output: Path) -> bool:
     """By its own name or through a link. A file that is not there yet counts: a stray `model.onnx` would be loaded."""
-    from globalpointer_ner.model_folder import SETTINGS_FILE
+    from globalpointer_ner.storage.model_folder import SETTINGS_FILE
 
     for path in (output.parent.resolve() / output.name, output.resolve()):
         if (path.parent / SETTINGS_FILE).is_file() and _MODEL_FILE.fullmatch(path.name):
@@ -82,8 +82,8 @@ def _is_stored(output: Path) -> bool:
 
 
 def _inputs(sources: Sequence["Source"], others: Iterable[Given]) -> Iterator[os.stat_result]:
-    from globalpointer_ner.data.corpus import source_files
-    from globalpointer_ner.data.files import STANDARD_INPUT
+    from globalpointer_ner.io.files import STANDARD_INPUT
+    from globalpointer_ner.io.sources import source_files
 
     paths = [path for source in sources for path in source_files(source)]
     if Path(STANDARD_INPUT) in paths:
@@ -98,7 +98,7 @@ def _inputs(sources: Sequence["Source"], others: Iterable[Given]) -> Iterator[os
 
 def _read_with(path: Path) -> list[Path]:
     """A path, and the files that reading it opens."""
-    from globalpointer_ner.model_folder import SETTINGS_FILE
+    from globalpointer_ner.storage.model_folder import SETTINGS_FILE
 
     if path.is_dir():
         for folder in (path, path / "model"):

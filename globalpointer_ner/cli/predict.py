@@ -12,13 +12,13 @@ from typer import Argument, Option
 from globalpointer_ner.cli import console, options
 from globalpointer_ner.cli.highlight import highlight
 from globalpointer_ner.cli.output import deliver, protect_inputs, until_closed
-from globalpointer_ner.cli.progress import counted
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings, UsageError
+from globalpointer_ner.progress import counted, progress_bar
 
 if TYPE_CHECKING:
     from globalpointer_ner.config import Source
-    from globalpointer_ner.integrations.rows import Rows
+    from globalpointer_ner.io.rows import Rows
 
 _TO = (
     "jsonl, conll, brat, doccano, labelstudio, or csv with a row for each entity; parquet, tsv or table with a row for "
@@ -48,9 +48,9 @@ def predict(
     """Tag text. Prints it highlighted on a terminal, and as JSON Lines anywhere else. A table can stay a table."""
     # Before pyarrow loads. Its own allocator holds on to several times the memory that a batch needs.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    from globalpointer_ner.data.writing import check_target, format_of_suffix
     from globalpointer_ner.inference.recognizer import Recognizer
-    from globalpointer_ner.integrations.arrivals import document_batches
+    from globalpointer_ner.io.stream_batching import document_batches
+    from globalpointer_ner.io.writing import check_target, format_of_suffix
 
     typed = paths == ["-"] and sys.stdin.isatty()
     input_format = input_format or ("text" if typed else None)
@@ -67,11 +67,12 @@ def predict(
 
     if form := _table_format(to, output):
         from globalpointer_ner.integrations.frames import tag_table, tagged_schema
-        from globalpointer_ner.integrations.table_writing import write_table
+        from globalpointer_ner.io.table_writing import write_table
 
         rows = _open_rows(sources, column, findings)
         recognizer, names = load(), {"text_column": rows.text_column, "column": column}
-        with counted(rows.batches, "rows", rows.count, shown=not on_terminal) as read, until_closed():
+        with progress_bar("Tagged", "rows", shown=not on_terminal) as report, until_closed():
+            read = counted(rows.batches, report, rows.count)
             batches = (tag_table(batch, recognizer, threshold=floor, **names) for batch in read)
             rows = replace(rows, schema=tagged_schema(rows.schema, column), batches=batches)
             write_table(rows, form, output or sys.stdout, findings, guard_formulas)
@@ -83,7 +84,8 @@ def predict(
     recognizer = load()
 
     def tagged() -> Iterator[Document]:
-        with counted(document_batches(sources, findings), "texts", None, shown=not on_terminal) as read:
+        with progress_bar("Tagged", "texts", shown=not on_terminal) as report:
+            read = counted(document_batches(sources, findings), report)
             for batch in read:
                 found = recognizer.tag(batch, threshold=floor)
                 yield from (replace(each, entities=tuple(own)) for each, own in zip(batch, found, strict=True))
@@ -112,8 +114,8 @@ def _table_format(to: str | None, output: Path | None) -> str | None:
 
 
 def _open_rows(sources: Sequence["Source"], column: str, findings: Findings) -> "Rows":
-    from globalpointer_ner.integrations.document_table import document_rows
-    from globalpointer_ner.integrations.table_reading import are_tables, read_tables
+    from globalpointer_ner.io.document_table import document_rows
+    from globalpointer_ner.io.table_reading import are_tables, read_tables
 
     rows = (read_tables if are_tables(sources) else document_rows)(sources, findings)
     if column in rows.schema.names:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from globalpointer_ner import atomic
 from globalpointer_ner.cli import console, options
 from globalpointer_ner.cli.output import deliver, protect_inputs, until_closed
 from globalpointer_ner.errors import Findings, UsageError
+from globalpointer_ner.storage import atomic
 
 if TYPE_CHECKING:
     from globalpointer_ner.annotation.doubts import Doubt
@@ -43,7 +43,7 @@ def review(
 ) -> None:
     """List likely mistakes in the training labels, likeliest first. Run it again to continue where it stopped."""
     from globalpointer_ner.config import load_config
-    from globalpointer_ner.data.writing import check_target, json_line
+    from globalpointer_ner.io.writing import check_target, json_line
 
     given = {"device": device, "threads": threads}
     shortcuts = [(f"training.{key}", value) for key, value in given.items() if value is not None]

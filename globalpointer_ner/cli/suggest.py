@@ -31,8 +31,8 @@ def suggest(
     """Choose the texts most worth labelling next, best first, with the model's entities marked."""
     from globalpointer_ner.annotation import suggesting
     from globalpointer_ner.annotation.labelled import run_config
-    from globalpointer_ner.data.writing import check_target, format_of_suffix
-    from globalpointer_ner.model_folder import find_model
+    from globalpointer_ner.io.writing import check_target, format_of_suffix
+    from globalpointer_ner.storage.model_folder import find_model
 
     pool = options.sources(paths, read_options, unit=unit, format=input_format, encoding=encoding)
     done = options.sources(labelled or (), None)

@@ -20,7 +20,7 @@ def sweep(
     as_json: options.AsJson = False,
 ) -> None:
     """Train arms by seeds and compare each with the first. Run it again to continue after a stop."""
-    from globalpointer_ner import atomic
+    from globalpointer_ner.storage import atomic
     from globalpointer_ner.training.launch import is_main_process
     from globalpointer_ner.training.sweep import plan_trials, read_arms, run_trials, summarise
 

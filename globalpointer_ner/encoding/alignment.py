@@ -13,7 +13,7 @@ from globalpointer_ner.encoding.breaks import AFTER, BEFORE, BLOCK, break_after,
 from globalpointer_ner.encoding.tokenizer import Tokenizer, Tokens, each_encoded
 from globalpointer_ner.encoding.windows import Window, cut_windows
 from globalpointer_ner.errors import Findings
-from globalpointer_ner.model_folder import ModelSettings
+from globalpointer_ner.storage.model_folder import ModelSettings
 
 NO_GOLD = np.zeros((0, 3), dtype=np.int32)
 _NO_SOURCE = Document("")

@@ -7,9 +7,10 @@ import numpy as np
 import tokenizers
 from numpy.typing import NDArray
 
+from globalpointer_ner.chunking import chunked
 from globalpointer_ner.encoding.characters import SPACE, as_text, code_points
 from globalpointer_ner.encoding.splitting import cut_points, lower
-from globalpointer_ner.model_folder import Splitting
+from globalpointer_ner.storage.model_folder import Splitting
 
 # The tokenizers library needs some hundred bytes a character, so it gets about this many at a time.
 _PART_CHARACTERS = 20_000
@@ -34,16 +35,7 @@ def piece_tables(
 
 def groups(texts: Iterable[str]) -> Iterator[list[str]]:
     """Neighbouring texts, about as many at a time as the backend can afford."""
-    group: list[str] = []
-    size = 0
-    for text in texts:
-        group.append(text)
-        size += len(text) + 1
-        if size >= _PART_CHARACTERS:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+    return chunked(texts, lambda text: len(text) + 1, _PART_CHARACTERS)
 
 
 def _parts(plain: str, start: int, end: int) -> Iterator[tuple[int, int]]:

@@ -9,7 +9,7 @@ from typing import Any
 import tokenizers
 
 from globalpointer_ner.errors import ModelError, first_line
-from globalpointer_ner.model_folder import is_hub_name
+from globalpointer_ner.storage.model_folder import is_hub_name
 
 # These count positions from one past the padding id, so two of their position embeddings are never used.
 _OFFSET_POSITIONS = {"roberta", "xlm-roberta", "xlm-roberta-xl", "camembert", "mpnet", "longformer", "data2vec-text"}

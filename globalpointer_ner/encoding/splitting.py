@@ -17,7 +17,7 @@ from globalpointer_ner.encoding.characters import (
     code_points,
     with_marks,
 )
-from globalpointer_ner.model_folder import SplitRule, Splitting
+from globalpointer_ner.storage.model_folder import SplitRule, Splitting
 
 # Each pattern matches what is set apart from its neighbours. An empty match is a single cut.
 RULES: dict[SplitRule, regex.Pattern] = {

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.encoding.breaks import bare_blocks, break_codes, find_breaks
-from globalpointer_ner.encoding.casing import Speller
 from globalpointer_ner.encoding.characters import (
     BLANK,
     CAPITAL,
@@ -28,8 +27,9 @@ from globalpointer_ner.encoding.characters import (
 from globalpointer_ner.encoding.markup import Reading, read_markup
 from globalpointer_ner.encoding.pieces import groups, piece_tables
 from globalpointer_ner.encoding.splitting import inside_word
+from globalpointer_ner.encoding.truecasing import Truecaser
 from globalpointer_ner.errors import first_line
-from globalpointer_ner.model_folder import TOKENIZER_FILE, Splitting, damaged
+from globalpointer_ner.storage.model_folder import TOKENIZER_FILE, Splitting, damaged
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +72,7 @@ class Tokenizer:
         content = [index for index, sequence in enumerate(probe.sequence_ids) if sequence is not None]
         self.prefix: list[int] = probe.ids[: content[0]]
         self.suffix: list[int] = probe.ids[content[-1] + 1 :]
-        self._speller = Speller(backend) if splitting.recase else None
+        self._speller = Truecaser(backend) if splitting.recase else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The backend's own pickle forgets `encode_special_tokens`.

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from globalpointer_ner.documents import Document
-from globalpointer_ner.evaluation.calibration import calibration_error, outcomes
-from globalpointer_ner.evaluation.comparison import count_table, f1_interval, paired_test
+from globalpointer_ner.evaluation.reliability import calibration_error
 from globalpointer_ner.evaluation.scores import Predictions, score, scored
 from globalpointer_ner.evaluation.seqeval_scores import seqeval_scores
+from globalpointer_ner.evaluation.significance import count_table, f1_interval, paired_test
+from globalpointer_ner.inference.calibration import outcomes
 
 
 def assess(

@@ -11,9 +11,9 @@ import numpy as np
 import regex
 
 from globalpointer_ner.documents import Document, Span, inner_spans
-from globalpointer_ner.evaluation.calibration import Hits, Scores
 from globalpointer_ner.evaluation.mistakes import Outcome
 from globalpointer_ner.evaluation.scores import Counts, Predictions
+from globalpointer_ner.inference.calibration import Hits, Scores
 
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[^\s\p{Han}\p{Hiragana}\p{Katakana}]+")
 _LENGTHS = {1: "1", 2: "2", 3: "3", 5: "4–5", 10: "6–10"}

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from globalpointer_ner.data.tags import spans_to_layers
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.evaluation.scores import Predictions
+from globalpointer_ner.io.tags import spans_to_layers
 
 
 def seqeval_scores(documents: Sequence[Document], predictions: Predictions) -> dict[str, float]:

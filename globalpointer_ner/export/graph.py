@@ -17,8 +17,8 @@ from globalpointer_ner.export.attention import traceable_attention
 from globalpointer_ner.export.band import band_scores
 from globalpointer_ner.export.int8 import DOMAIN, linear_inputs, quantise_graph
 from globalpointer_ner.inference.onnx_backend import graph_inputs, runtime
-from globalpointer_ner.model_folder import ONNX_WEIGHTS_FILE
 from globalpointer_ner.nn.model import SpanModel
+from globalpointer_ner.storage.model_folder import ONNX_WEIGHTS_FILE
 
 OPSET = 17
 # An ONNX file ends at 2 GB. Weights of more bytes than this go in a file beside it.

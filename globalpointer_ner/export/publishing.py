@@ -13,12 +13,12 @@ from globalpointer_ner.documents import Document
 from globalpointer_ner.encoding.alignment import NO_GOLD, Example
 from globalpointer_ner.encoding.batches import Batch, collate
 from globalpointer_ner.errors import ModelError, RunError, UsageError, missing_extra
-from globalpointer_ner.evaluation.model_card import write_card
 from globalpointer_ner.export.tolerance import check_loss
 from globalpointer_ner.inference.onnx_backend import OnnxBackend
 from globalpointer_ner.inference.recognizer import Recognizer
-from globalpointer_ner.model_files import publish
-from globalpointer_ner.model_folder import (
+from globalpointer_ner.storage.model_card import write_card
+from globalpointer_ner.storage.model_files import publish
+from globalpointer_ner.storage.model_folder import (
     FORMAT_VERSION,
     ONNX_FILE,
     ONNX_WEIGHTS_FILE,

@@ -8,9 +8,9 @@ import numpy as np
 
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.errors import RunError, logger
-from globalpointer_ner.evaluation.comparison import Table, paired_test
 from globalpointer_ner.evaluation.evaluate import judged
 from globalpointer_ner.evaluation.scores import Counts, Predictions, score
+from globalpointer_ner.evaluation.significance import Table, paired_test
 
 # Rounding strikes each passage on its own, so a few long documents can show as much as many short ones.
 _PASSAGE_CHARACTERS = 500

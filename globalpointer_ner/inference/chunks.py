@@ -1,12 +1,11 @@
 """Take texts from the caller a bounded amount at a time, and refuse what only looks like a list of texts."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import starmap
 
+from globalpointer_ner.chunking import chunked
 from globalpointer_ner.errors import UsageError
 
-# Enough text at a time to fill batches with windows of like length, and little enough that memory stays flat.
-CHUNK_CHARACTERS = 200_000
-CHUNK_TEXTS = 4_000
 # A chunk is tokenised and decoded in parts, while the network is busy with other parts.
 PART_CHARACTERS = 20_000
 
@@ -27,29 +26,18 @@ def check_texts(texts: Iterable[str]) -> None:
 
 
 def chunks(texts: Iterable[str]) -> Iterator[list[str]]:
-    chunk: list[str] = []
-    size = 0
-    for number, text in enumerate(texts):
-        if not isinstance(text, str):
-            hint = "Give \"\" for a missing text, a Document's `text`, and an Arrow column's `to_pylist()`."
-            raise UsageError(f"is {type(text).__name__}, not a string", f"texts[{number}]", hint)
-        chunk.append(text)
-        size += len(text)
-        if size >= CHUNK_CHARACTERS or len(chunk) >= CHUNK_TEXTS:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
+    """The texts in chunks. Anything but a string is refused."""
+    return chunked(starmap(_checked, enumerate(texts)), len)
 
 
-def parts(chunk: Sequence[str]) -> list[list[int]]:
+def parts(chunk: Sequence[str]) -> Iterator[list[int]]:
     """The texts' numbers, in groups of like length. The longest go first, so that all threads finish together."""
-    groups: list[list[int]] = []
-    size = 0
-    for number in sorted(range(len(chunk)), key=lambda number: -len(chunk[number])):
-        if not groups or size + len(chunk[number]) > PART_CHARACTERS:
-            groups.append([])
-            size = 0
-        groups[-1].append(number)
-        size += len(chunk[number])
-    return groups
+    longest_first = sorted(range(len(chunk)), key=lambda number: -len(chunk[number]))
+    return chunked(longest_first, lambda number: len(chunk[number]), PART_CHARACTERS)
+
+
+def _checked(number: int, text: object) -> str:
+    if not isinstance(text, str):
+        hint = "Give \"\" for a missing text, a Document's `text`, and an Arrow column's `to_pylist()`."
+        raise UsageError(f"is {type(text).__name__}, not a string", f"texts[{number}]", hint)
+    return text

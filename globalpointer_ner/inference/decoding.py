@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple, Self
 
 from globalpointer_ner.documents import Decoding
-from globalpointer_ner.model_folder import ModelSettings
+from globalpointer_ner.storage.model_folder import ModelSettings
 
 
 class Candidate(NamedTuple):

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from globalpointer_ner.encoding.batches import Batch
 from globalpointer_ner.errors import UsageError, first_line, missing_extra
-from globalpointer_ner.inference.lanes import default_threads
-from globalpointer_ner.model_folder import ONNX_FILE, ONNX_WEIGHTS_FILE, ModelSettings, damaged
+from globalpointer_ner.inference.workers import default_threads
+from globalpointer_ner.storage.model_folder import ONNX_FILE, ONNX_WEIGHTS_FILE, ModelSettings, damaged
 
 # On a CPU, these fused operators take two and five times as long as the plain ones that they replace.
 _SLOW_FUSIONS = ["BiasGeluFusion", "SkipLayerNormFusion"]

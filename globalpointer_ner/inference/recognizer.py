@@ -6,30 +6,29 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Protocol, Self, get_args
+from typing import NamedTuple, Protocol, Self, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from globalpointer_ner.documents import Document, Entity, outer_first
+from globalpointer_ner.documents import Document, Entity, RawSpan, outer_first
 from globalpointer_ner.encoding.batches import Batch, collate_windows, group_by_length
 from globalpointer_ner.encoding.tokenizer import Tokenizer, Tokens
 from globalpointer_ner.encoding.windows import Window, each_window, owner
 from globalpointer_ner.errors import UsageError, suggest
-from globalpointer_ner.inference.chunks import CHUNK_CHARACTERS, CHUNK_TEXTS, check_texts, chunks, parts
+from globalpointer_ner.inference.chunks import check_texts, chunks, parts
 from globalpointer_ner.inference.decoding import Candidate, Nesting, decode
-from globalpointer_ner.inference.lanes import side_by_side
 from globalpointer_ner.inference.onnx_backend import OnnxBackend
 from globalpointer_ner.inference.thresholds import Threshold, by_label, for_language, probability, raw_threshold
-from globalpointer_ner.model_files import verify
-from globalpointer_ner.model_folder import ModelSettings, Precision, find_model, is_export, read_settings
-
-__all__ = ["CHUNK_CHARACTERS", "CHUNK_TEXTS", "Backend", "Recognizer"]
+from globalpointer_ner.inference.workers import side_by_side
+from globalpointer_ner.storage.model_files import verify
+from globalpointer_ner.storage.model_folder import ModelSettings, Precision, find_model, is_export, read_settings
 
 # Batches begun for each thread: enough to keep it busy while the next part is tokenised.
 _AHEAD = 16
 _WINDOWS_A_STEP = 200
 
+_Found = TypeVar("_Found", Entity, RawSpan)
 # The row, label, start, width and score of each span that passes.
 _Hits = Iterable[tuple[int, int, int, int, float]]
 
@@ -138,28 +137,28 @@ class Recognizer:
 
     def stream(self, texts: Iterable[str], *, threshold: Threshold | None = None) -> Iterator[list[Entity]]:
         """Like `predict`, holding only some of the texts at a time."""
-        return _results(self._steps(texts, self.raw_threshold(threshold), self._finisher(calibrated=True), _AHEAD))
+        return _results(self._steps(texts, self.raw_threshold(threshold), self._entity_maker(), _AHEAD))
 
     def steps(self, texts: Iterable[str], *, threshold: Threshold | None = None) -> Iterator[list[Entity] | None]:
         """Like `stream`, with a None after each short piece of work, at which the caller may pause or give up."""
-        return self._steps(texts, self.raw_threshold(threshold), self._finisher(calibrated=True), ahead=1)
+        return self._steps(texts, self.raw_threshold(threshold), self._entity_maker(), ahead=1)
 
     def raw_threshold(self, threshold: Threshold | None) -> Threshold:
         """The head's own score at which an entity has this probability; one for each label, where they differ."""
         return raw_threshold(self.settings, threshold)
 
-    def calibrated(self, entities: Iterable[Entity]) -> list[Entity]:
-        """Entities from `raw_stream`, with probabilities for scores."""
+    def calibrated(self, spans: Iterable[RawSpan]) -> list[Entity]:
+        """The spans as entities, with probabilities in place of their logits."""
         calibration = self.settings.calibration
-        return [Entity(*each.key, each.text, probability(each.score, calibration)) for each in entities]
+        return [Entity(*each.key, each.text, probability(each.score, calibration)) for each in spans]
 
-    def raw_stream(self, texts: Iterable[str], floor: Threshold) -> Iterator[list[Entity]]:
-        """Entities whose `score` is the head's own, uncalibrated, and above `floor`."""
-        return _results(self._steps(texts, floor, self._finisher(), _AHEAD))
+    def raw_stream(self, texts: Iterable[str], floor: Threshold) -> Iterator[list[RawSpan]]:
+        """For each text, the decoded spans whose logit is above `floor`."""
+        return _results(self._steps(texts, floor, self._span_maker(RawSpan, float), _AHEAD))
 
-    def raw_spans(self, texts: Iterable[str], floor: Threshold) -> Iterator[list[Entity]]:
+    def raw_spans(self, texts: Iterable[str], floor: Threshold) -> Iterator[list[RawSpan]]:
         """Like `raw_stream`, but undecoded: every span above `floor`, however they overlap."""
-        return _results(self._steps(texts, floor, self._finisher(decoded=False), _AHEAD))
+        return _results(self._steps(texts, floor, self._span_maker(RawSpan, float, decoded=False), _AHEAD))
 
     def token_states(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
         """What the head reads, `[token, hidden]`, for the first window of each text that has tokens."""
@@ -175,14 +174,14 @@ class Recognizer:
         return getattr(self.backend, "pads", True)
 
     def _steps(
-        self, texts: Iterable[str], floor: Threshold, finish: Callable[[str, _Text], list[Entity]], ahead: int
-    ) -> Iterator[list[Entity] | None]:
+        self, texts: Iterable[str], floor: Threshold, finish: Callable[[str, _Text], list[_Found]], ahead: int
+    ) -> Iterator[list[_Found] | None]:
         check_texts(texts)
         # Thresholds come before decoding, so that a span that is dropped displaces no other.
         floors = np.array(list(by_label(self.settings, floor).values()))[:, None, None]
 
-        def tag(chunk: Sequence[str]) -> Iterator[list[Entity] | None]:
-            results: list[list[Entity]] = [[] for _ in chunk]
+        def tag(chunk: Sequence[str]) -> Iterator[list[_Found] | None]:
+            results: list[list[_Found]] = [[] for _ in chunk]
             for scored in self._score_all(self._jobs(chunk), floors, ahead):
                 for text in self._collect(*scored) if scored else ():
                     results[text.number] = finish(chunk[text.number], text)
@@ -269,18 +268,23 @@ class Recognizer:
             if text.scored == len(text.windows) and text.found:
                 yield text
 
-    def _finisher(self, decoded: bool = True, calibrated: bool = False) -> Callable[[str, _Text], list[Entity]]:
-        settings, nesting = self.settings, Nesting.of(self.settings)
+    def _entity_maker(self) -> Callable[[str, _Text], list[Entity]]:
+        return self._span_maker(Entity, partial(probability, calibration=self.settings.calibration))
 
-        def finish(text: str, scored: _Text) -> list[Entity]:
-            entities = []
-            for first, last, label, raw in (
-                decode(scored.found, settings.decoding, nesting) if decoded else scored.found
-            ):
+    def _span_maker(
+        self, kind: type[_Found], score_of: Callable[[float], float], decoded: bool = True
+    ) -> Callable[[str, _Text], list[_Found]]:
+        """A function from a text and its candidates to spans of this `kind`, in reading order."""
+        settings = self.settings
+        nesting = Nesting.of(settings)
+
+        def finish(text: str, scored: _Text) -> list[_Found]:
+            spans = []
+            kept = decode(scored.found, settings.decoding, nesting) if decoded else scored.found
+            for first, last, label, logit in kept:
                 start, end = int(scored.tokens.starts[first]), int(scored.tokens.ends[last])
-                score = probability(raw, settings.calibration) if calibrated else raw
-                entities.append(Entity(start, end, settings.labels[label], text[start:end], score))
-            return outer_first(entities)
+                spans.append(kind(start, end, settings.labels[label], text[start:end], score_of(logit)))
+            return outer_first(spans)
 
         return finish
 
@@ -294,5 +298,5 @@ def _find(
     return job, zip(*(axis.tolist() for axis in places), scores[places].tolist(), strict=True)
 
 
-def _results(steps: Iterable[list[Entity] | None]) -> Iterator[list[Entity]]:
+def _results(steps: Iterable[list[_Found] | None]) -> Iterator[list[_Found]]:
     return (step for step in steps if step is not None)

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterable, Mapping
 from numbers import Real
 
-from globalpointer_ner.documents import Entity, outer_first
+from globalpointer_ner.documents import RawSpan, outer_first
 from globalpointer_ner.errors import UsageError, suggest
 from globalpointer_ner.inference.decoding import Candidate, Nesting, decode
-from globalpointer_ner.model_folder import Calibration, ModelSettings
+from globalpointer_ner.storage.model_folder import Calibration, ModelSettings
 
 # In a mapping of thresholds, the key for every label that is not named.
 OTHER_LABELS = "*"
@@ -42,7 +42,7 @@ def by_label(settings: ModelSettings, floor: Threshold) -> dict[str, float]:
     return {label: floor[label] if isinstance(floor, Mapping) else floor for label in settings.labels}
 
 
-def decide(spans: Iterable[Iterable[Entity]], settings: ModelSettings, floor: Threshold) -> list[list[Entity]]:
+def decide(spans: Iterable[Iterable[RawSpan]], settings: ModelSettings, floor: Threshold) -> list[list[RawSpan]]:
     """What `Recognizer.raw_stream` gives at `floor`, from what `raw_spans` gave at a lower one."""
     floors, nesting = by_label(settings, floor), Nesting.of(settings)
     numbers, decided = {label: number for number, label in enumerate(settings.labels)}, []
@@ -53,7 +53,7 @@ def decide(spans: Iterable[Iterable[Entity]], settings: ModelSettings, floor: Th
     return decided
 
 
-def above(entities: Iterable[Entity], settings: ModelSettings, threshold: Threshold | None = None) -> list[Entity]:
+def above(entities: Iterable[RawSpan], settings: ModelSettings, threshold: Threshold | None = None) -> list[RawSpan]:
     """Those whose raw scores pass."""
     floors = by_label(settings, raw_threshold(settings, threshold))
     return [entity for entity in entities if entity.score > floors[entity.label]]

@@ -14,10 +14,10 @@ from torch import Tensor
 
 from globalpointer_ner.encoding.batches import Batch
 from globalpointer_ner.errors import RunError
-from globalpointer_ner.inference.lanes import torch_threads
-from globalpointer_ner.model_folder import ModelSettings, Precision
+from globalpointer_ner.inference.workers import torch_threads
 from globalpointer_ner.nn.devices import choose_device, has_bf16, is_out_of_memory, using_threads
 from globalpointer_ner.nn.model import SpanModel
+from globalpointer_ner.storage.model_folder import ModelSettings, Precision
 
 # Narrower encoders spend their time outside the matrix products, which are all that bf16 speeds up.
 _LEAST_BF16_WIDTH = 256

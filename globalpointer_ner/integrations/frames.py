@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from globalpointer_ner.data.formats.span_records import span_to_record
 from globalpointer_ner.errors import UsageError, suggest
 from globalpointer_ner.inference.thresholds import Threshold
+from globalpointer_ner.io.formats.span_records import span_to_record
 
 if TYPE_CHECKING:
     from globalpointer_ner.inference.recognizer import Recognizer

@@ -52,7 +52,7 @@ class Component:
     @property
     def labels(self) -> tuple[str, ...]:
         """Empty while the model is not at hand, since `spacy.load` asks too early."""
-        from globalpointer_ner.model_folder import find_model, read_settings
+        from globalpointer_ner.storage.model_folder import find_model, read_settings
 
         if "recognizer" in vars(self):
             return tuple(self.recognizer.labels)
@@ -126,8 +126,8 @@ class Component:
         self.from_bytes(state[1])
 
     def _files(self) -> dict[str, bytes]:
-        from globalpointer_ner.model_files import own_files
-        from globalpointer_ner.model_folder import find_model
+        from globalpointer_ner.storage.model_files import own_files
+        from globalpointer_ner.storage.model_folder import find_model
 
         return {file.name: file.read_bytes() for file in own_files(find_model(self.model))}
 
@@ -156,7 +156,7 @@ def _clear_of(kept: Iterable[Span], spans: Iterable[Span]) -> list[Span]:
 
 
 def _write_model(files: dict[str, bytes], folder: Path) -> None:
-    from globalpointer_ner.model_files import own_files
+    from globalpointer_ner.storage.model_files import own_files
 
     if outside := [name for name in files if Path(name).name != name]:
         raise ModelError(f"the saved component names {outside[0]!r}, which is no file of a model")

@@ -5,10 +5,7 @@ from contextlib import contextmanager
 
 import torch
 
-from globalpointer_ner.allocator import keep_freed_memory
 from globalpointer_ner.errors import UsageError
-
-__all__ = ["choose_device", "cpu_has_bf16", "has_bf16", "is_out_of_memory", "keep_freed_memory", "using_threads"]
 
 
 def choose_device(name: str = "auto", threads: int | None = None) -> torch.device:

@@ -10,10 +10,10 @@ from torch import Tensor, nn
 from transformers import AutoConfig
 
 from globalpointer_ner.errors import first_line
-from globalpointer_ner.model_folder import HEAD_FILE, ModelSettings, damaged
 from globalpointer_ner.nn.encoder import load_encoder, quietly
 from globalpointer_ner.nn.heads import EfficientGlobalPointer, GlobalPointer
 from globalpointer_ner.nn.projection import Projection
+from globalpointer_ner.storage.model_folder import HEAD_FILE, ModelSettings, damaged
 
 
 class SpanModel(nn.Module):

@@ -3,7 +3,7 @@
 from globalpointer_ner.server.app import create_app
 from globalpointer_ner.server.batcher import BATCH_CHARACTERS, LULL_SECONDS, MOST_LULLS, SLICE_SECONDS, Batcher, Found
 from globalpointer_ner.server.predicting import Prediction, Predictions, Texts
-from globalpointer_ner.server.reception import Limits
+from globalpointer_ner.server.request_limits import Limits
 
 __all__ = [
     "BATCH_CHARACTERS",

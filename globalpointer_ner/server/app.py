@@ -11,19 +11,19 @@ from fastapi.responses import HTMLResponse
 from fastapi_offline import FastAPIOffline
 
 from globalpointer_ner import __version__
-from globalpointer_ner.evaluation.pages import render
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.server.batcher import Batcher, Steps
 from globalpointer_ner.server.label_studio import label_studio_routes
 from globalpointer_ner.server.predicting import predict_routes
-from globalpointer_ner.server.reception import Limits, Reception
+from globalpointer_ner.server.request_limits import Limits, RequestLimits
+from globalpointer_ner.web.pages import render
 
 
 def create_app(recognizer: Recognizer, limits: Limits | None = None) -> FastAPI:
     """An ASGI application. Under `server.running.Server`, a stop does not wait for its queue."""
     limits = limits or Limits()
     batcher = Batcher(recognizer.predict, limits.max_queue, _steps(recognizer))
-    reception = Reception(batcher, limits)
+    reception = RequestLimits(batcher, limits)
     # A caller's own kind of recogniser need have only `labels` and `predict`.
     thresholds: dict[str, float] = getattr(recognizer, "thresholds", {})
     threshold = min(thresholds.values(), default=None)

@@ -17,7 +17,7 @@ from globalpointer_ner.documents import Entity
 from globalpointer_ner.errors import ConfigError, logger
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.server.labelling_config import Control, read_controls, text_at
-from globalpointer_ner.server.reception import Reception
+from globalpointer_ner.server.request_limits import RequestLimits
 
 MOST_PROJECTS = 64
 _SETUP_HINT = 'Send JSON such as {"project": "1", "schema": "<View>...</View>"}.'
@@ -66,7 +66,7 @@ class Projects:
             del self.known[next(iter(self.known))]
 
 
-def label_studio_routes(recognizer: Recognizer, reception: Reception) -> APIRouter:
+def label_studio_routes(recognizer: Recognizer, reception: RequestLimits) -> APIRouter:
     router = APIRouter(prefix="/label-studio", tags=["Label Studio"])
     projects, version = Projects(recognizer.labels), _model_version(recognizer)
 

@@ -7,11 +7,11 @@ from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import Response
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
-from globalpointer_ner.data.formats.span_records import span_to_record
 from globalpointer_ner.documents import Entity
 from globalpointer_ner.errors import UsageError
 from globalpointer_ner.inference.recognizer import Recognizer
-from globalpointer_ner.server.reception import Reception
+from globalpointer_ner.io.formats.span_records import span_to_record
+from globalpointer_ner.server.request_limits import RequestLimits
 
 # Near 0 every span of a text passes, for every label: more than the server could hold for a long request.
 LOW_THRESHOLD, LOW_THRESHOLD_CHARACTERS = 0.001, 10_000
@@ -45,7 +45,7 @@ class Predictions(BaseModel):
     predictions: list[Prediction]
 
 
-def predict_routes(recognizer: Recognizer, reception: Reception) -> APIRouter:
+def predict_routes(recognizer: Recognizer, reception: RequestLimits) -> APIRouter:
     router = APIRouter()
 
     @router.post("/predict", response_model=Predictions, **reception.describe(Texts))

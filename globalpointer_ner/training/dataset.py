@@ -11,21 +11,21 @@ from numpy.typing import NDArray
 
 from globalpointer_ner.config import Config
 from globalpointer_ner.config.schema import Data
-from globalpointer_ner.data.catalog import DATASET_PREFIX, DATASETS
-from globalpointer_ner.data.formats.hub import HUB_PREFIX
-from globalpointer_ner.data.splits import Splits, Translations
+from globalpointer_ner.corpus.checks import audit_vocabulary
+from globalpointer_ner.corpus.splits import Splits, Translations
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document
 from globalpointer_ner.encoding.alignment import Example, encode_documents
-from globalpointer_ner.encoding.fitting import fit_settings
 from globalpointer_ner.encoding.pretrained import Pretrained, load_pretrained
-from globalpointer_ner.encoding.scored import encode_scored
 from globalpointer_ner.encoding.tokenizer import Tokenizer
-from globalpointer_ner.encoding.variation import Variation
 from globalpointer_ner.errors import DataError, Findings
-from globalpointer_ner.evaluation.audit import audit_vocabulary
-from globalpointer_ner.model_files import verify
-from globalpointer_ner.model_folder import ModelSettings, find_model, is_hub_name, read_settings
-from globalpointer_ner.training.start_from import carry_over, warn_of_forgetting
+from globalpointer_ner.io.catalog import DATASET_PREFIX, DATASETS
+from globalpointer_ner.io.formats.hub import HUB_PREFIX
+from globalpointer_ner.storage.model_files import verify
+from globalpointer_ner.storage.model_folder import ModelSettings, find_model, is_hub_name, read_settings
+from globalpointer_ner.training.augmentation import Augmentation
+from globalpointer_ner.training.distillation.examples import encode_scored
+from globalpointer_ner.training.planning.model_settings import fit_settings
+from globalpointer_ner.training.planning.start_from import carry_over, warn_of_forgetting
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Dataset:
     settings: ModelSettings
     tokenizer: Tokenizer
     labelled: list[Example]
-    variation: Variation
+    variation: Augmentation
     unlabelled: dict[str, list[Example]]
     pairs: list[tuple[Example, Example]]
     languages: list[str | None]
@@ -103,7 +103,7 @@ def prepare(config: Config, splits: Splits, findings: Findings) -> Dataset:
         empty.append("data.parallel")
     if empty:
         raise DataError("has no usable text", empty[0], "Give it one sentence a line.")
-    variation = Variation(labelled, tokenizer, settings, config.training.recase, config.training.relayout)
+    variation = Augmentation(labelled, tokenizer, settings, config.training.recase, config.training.relayout)
     languages: list[str | None] = [*splits.languages()]
     return Dataset(pretrained, earlier, settings, tokenizer, labelled, variation, unlabelled, pairs, languages)
 

@@ -24,7 +24,7 @@ def start_accelerator(training: Training, folder: Path) -> tuple[Accelerator, to
     device = choose_device(training.device)
     accelerator = Accelerator(
         cpu=device.type == "cpu",
-        mixed_precision="no",  # Learner casts, so that a method can opt out and a sweep can vary the precision.
+        mixed_precision="no",  # TrainingState casts, so that a method can opt out and a sweep can vary the precision.
         log_with="tensorboard" if training.tensorboard else None,
         project_dir=str(folder),
         kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False)],

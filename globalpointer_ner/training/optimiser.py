@@ -6,10 +6,10 @@ import torch
 from torch import nn
 
 from globalpointer_ner.config.schema import Training
-from globalpointer_ner.encoding.fitting import sees_case
 from globalpointer_ner.errors import ConfigError
 from globalpointer_ner.training.dataset import Dataset
 from globalpointer_ner.training.objective import Objective
+from globalpointer_ner.training.planning.model_settings import sees_case
 
 # From this depth on, `auto` doubles the top layer's rate, and leaves the embeddings this share of that.
 DEEP, BOTTOM_SHARE = 6, 0.85**6

@@ -6,18 +6,16 @@ from typing import Any
 
 from globalpointer_ner.config import Config
 from globalpointer_ner.config.loading import with_changes
-from globalpointer_ner.data.splits import Splits, read_splits
+from globalpointer_ner.corpus.checks import audit_splits
+from globalpointer_ner.corpus.splits import Splits, read_splits
 from globalpointer_ner.errors import Findings, logger
-from globalpointer_ner.evaluation.audit import audit_splits
-from globalpointer_ner.progress import OnStep
+from globalpointer_ner.progress import Report
 from globalpointer_ner.training.launch import from_first_process, is_main_process
 from globalpointer_ner.training.run_folder import RunFolder
 
-__all__ = ["is_main_process", "train"]
-
 
 def train(
-    config: Config, resume: bool = False, overwrite: bool = False, on_step: OnStep | None = None
+    config: Config, resume: bool = False, overwrite: bool = False, on_step: Report | None = None
 ) -> dict[str, Any] | None:
     """Returns the content of `summary.json`; among several processes, on the first only."""
     folder, findings, main = RunFolder(config.output_dir), Findings(), is_main_process()
@@ -38,15 +36,15 @@ def train(
 
 
 def _fit_and_score(
-    config: Config, splits: Splits, folder: RunFolder, afresh: bool, on_step: OnStep | None
+    config: Config, splits: Splits, folder: RunFolder, afresh: bool, on_step: Report | None
 ) -> dict[str, Any] | None:
-    from globalpointer_ner.training.budget import fit_to_budget, report_time
     from globalpointer_ner.training.dataset import prepare
     from globalpointer_ner.training.distributed import borrowed_torch, explained_failures, start_accelerator
-    from globalpointer_ner.training.learner import Learner
     from globalpointer_ner.training.methods import check_methods, with_methods_text
     from globalpointer_ner.training.optimiser import plan_vector_rate
-    from globalpointer_ner.training.recipe import plan_run
+    from globalpointer_ner.training.planning.budget import fit_to_budget, report_time
+    from globalpointer_ner.training.planning.recipe import plan_run
+    from globalpointer_ner.training.step import TrainingState
     from globalpointer_ner.training.summary import write_summary
     from globalpointer_ner.training.trainer import fit
 
@@ -60,7 +58,7 @@ def _fit_and_score(
         findings.log()
         if afresh:
             plan |= plan_vector_rate(config.training, dataset) | fit_to_budget(config, plan, dataset, taught)
-        learner = Learner(with_changes(config, plan), dataset, *start_accelerator(config.training, folder.path))
+        learner = TrainingState(with_changes(config, plan), dataset, *start_accelerator(config.training, folder.path))
         with explained_failures(folder.path):
             if main and afresh:
                 folder.start(config, plan, learner.resolved(), splits, dataset.pretrained.revision)

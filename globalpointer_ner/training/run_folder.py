@@ -1,6 +1,5 @@
 """A run's folder: which files in it are the run's, who may write them, and what they record."""
 
-import hashlib
 import json
 import platform
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,22 +8,24 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import filelock
 import yaml
 
-from globalpointer_ner import __version__, atomic
+from globalpointer_ner import __version__
 from globalpointer_ner.config import Config, Source, read_yaml
 from globalpointer_ner.config.history import earlier_defaults, resume_changes
 from globalpointer_ner.config.loading import with_changes
-from globalpointer_ner.data.corpus import read_documents, source_files
-from globalpointer_ner.data.formats.span_records import to_record
-from globalpointer_ner.data.splits import Splits
+from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import ConfigError, Findings, ModelError, UsageError, first_line, logger
 from globalpointer_ner.evaluation.breakdown import mentions
-from globalpointer_ner.model_files import own_files, remove_model
-from globalpointer_ner.model_folder import check_version, damaged
-from globalpointer_ner.training.checkpoints import remove_checkpoints
+from globalpointer_ner.io.formats.span_records import to_record
+from globalpointer_ner.io.sources import read_documents, source_files
+from globalpointer_ner.storage import atomic
+from globalpointer_ner.storage.checkpoints import remove_checkpoints
+from globalpointer_ner.storage.digests import digest, file_digest
+from globalpointer_ner.storage.locks import locked_folder
+from globalpointer_ner.storage.model_files import own_files, remove_model
+from globalpointer_ner.storage.model_folder import check_version, damaged
 
 FORMAT_VERSION = 3
 _PACKAGES = ("torch", "transformers", "tokenizers", "accelerate", "numpy")
@@ -56,26 +57,17 @@ class RunFolder:
         config = Config.model_validate(record["config"])
         # Format 1 kept no list, and held data out if the config gave no dev.
         data = record.get("files", {} if config.data.dev else {self.held_out.name: None})
-        unedited = [self.path / name for name, digest in data.items() if digest in (None, _digest(self.path / name))]
+        files = {self.path / name: recorded for name, recorded in data.items()}
+        unedited = [path for path, known in files.items() if path.is_file() and known in (None, file_digest(path))]
         return [path for path in [*self._written_by(config), *unedited] if path.exists()]
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system frees the lock when its process dies, so a kill leaves none behind."""
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock = filelock.FileLock(self.path / ".lock", timeout=0)
-            lock.acquire()
-        except filelock.Timeout:
-            raise UsageError("another run is writing here", str(self.path), "Choose another `output_dir`.") from None
-        except OSError as error:
-            raise UsageError(f"cannot be written: {error.strerror}", str(self.path), "Check `output_dir`.") from None
-        try:
+        """Hold the folder for this process, and tidy what a killed run left in it."""
+        with locked_folder(self.path, "run", "output_dir"):
             atomic.recover(self.path)
             atomic.recover(self.checkpoints)
             yield
-        finally:
-            lock.release()
 
     def defaults_in_force(self, config: Config) -> dict[str, Any]:
         """For a run that an earlier release began, that release's defaults for what `config` leaves unset."""
@@ -167,7 +159,7 @@ class RunFolder:
             "data": splits.hashes(),
             "config": config.model_dump(),
             "plan": plan,
-            "files": {name: hashlib.sha256(text.encode()).hexdigest() for name, text in data.items()},
+            "files": {name: digest(text) for name, text in data.items()},
         }
         atomic.write_json(self.record, record)
         repeatable = with_changes(config, {**plan, **resolved})
@@ -260,7 +252,3 @@ def _data_files(config: Config, splits: Splits) -> dict[str, Iterable[Document]]
 
 def _as_lines(documents: Iterable[Document]) -> str:
     return "".join(json.dumps(to_record(document), default=str) + "\n" for document in documents)
-
-
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""

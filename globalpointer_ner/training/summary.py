@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from globalpointer_ner import atomic
-from globalpointer_ner.data.splits import Splits
+from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.errors import logger
 from globalpointer_ner.evaluation.agreement import model_agreement
 from globalpointer_ner.evaluation.evaluate import Evaluation
-from globalpointer_ner.evaluation.model_card import write_card
 from globalpointer_ner.inference.recognizer import Recognizer
-from globalpointer_ner.training.checkpoints import remove_checkpoints
+from globalpointer_ner.storage import atomic
+from globalpointer_ner.storage.checkpoints import remove_checkpoints
+from globalpointer_ner.storage.model_card import write_card
 from globalpointer_ner.training.methods.base import Method
 from globalpointer_ner.training.plots import plot_curves
 from globalpointer_ner.training.run_folder import FORMAT_VERSION, RunFolder

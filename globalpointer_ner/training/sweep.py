@@ -10,10 +10,11 @@ from typing import Any
 from globalpointer_ner.config import Config, apply_overrides, load_config, parse_override, read_yaml
 from globalpointer_ner.config.loading import Change, with_changes
 from globalpointer_ner.errors import ConfigError, Interrupted, RunError, UsageError, logger
-from globalpointer_ner.evaluation.comparison import compare_arms
-from globalpointer_ner.model_files import remove_model
-from globalpointer_ner.progress import training_progress
-from globalpointer_ner.training.run import is_main_process, train
+from globalpointer_ner.evaluation.significance import compare_arms
+from globalpointer_ner.progress import progress_bar
+from globalpointer_ner.storage.model_files import remove_model
+from globalpointer_ner.training.launch import is_main_process
+from globalpointer_ner.training.run import train
 from globalpointer_ner.training.run_folder import RunFolder
 
 FORMAT_VERSION = 1
@@ -72,7 +73,7 @@ def run_trials(trials: Sequence[Trial], overwrite: bool, keep_models: bool) -> N
     for number, (trial, folder) in enumerate(zip(trials, folders, strict=True), 1):
         logger.info("Run %d of %d: %s, seed %d", number, len(trials), trial.arm, trial.config.seed)
         try:
-            with training_progress() as on_step:
+            with progress_bar("Step") as on_step:
                 if train(trial.config, not overwrite, overwrite, on_step) and not keep_models:
                     remove_model(folder.model)
         except (Interrupted, RunError) as error:

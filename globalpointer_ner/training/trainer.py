@@ -11,12 +11,12 @@ from accelerate.utils import broadcast_object_list
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Interrupted, logger
-from globalpointer_ner.progress import OnStep
-from globalpointer_ner.training.checkpoints import load_checkpoint, save_checkpoint
+from globalpointer_ner.progress import Report
+from globalpointer_ner.storage.checkpoints import load_checkpoint, save_checkpoint
 from globalpointer_ner.training.distributed import on_any_rank
 from globalpointer_ner.training.launch import stop_requests
-from globalpointer_ner.training.learner import Learner
 from globalpointer_ner.training.run_folder import RunFolder
+from globalpointer_ner.training.step import TrainingState
 from globalpointer_ner.training.validation import save_model, validate
 
 MOST_EVALUATIONS = 10
@@ -35,7 +35,7 @@ class Progress:
 
 
 def fit(
-    learner: Learner, dev: Sequence[Document], folder: RunFolder, on_step: OnStep | None, tune: bool = True
+    learner: TrainingState, dev: Sequence[Document], folder: RunFolder, on_step: Report | None, tune: bool = True
 ) -> Progress:
     """Train from the newest whole checkpoint, or from the start, to the end. `tune` lets dev set the threshold."""
     training, accelerator, dataset = learner.training, learner.accelerator, learner.dataset
@@ -53,7 +53,7 @@ def fit(
             progress.seconds += time.perf_counter() - started
             progress.step += 1
             if on_step:
-                on_step(progress.step, learner.total_steps, logged["loss"])
+                on_step(progress.step, learner.total_steps, f"loss {logged['loss']:.3f}")
             if progress.step % training.log_steps == 0 or progress.step in evaluations:
                 _log(learner, folder, progress.step, _means(progress.pending))
                 progress.pending = []
@@ -78,7 +78,7 @@ def fit(
     return progress
 
 
-def _restore(learner: Learner, folder: RunFolder) -> Progress:
+def _restore(learner: TrainingState, folder: RunFolder) -> Progress:
     """Rank 0 reads and hands on, so machines need no shared disk."""
     main = learner.accelerator.is_main_process
     (state,) = broadcast_object_list([load_checkpoint(folder.checkpoints) if main else None])
@@ -91,7 +91,7 @@ def _restore(learner: Learner, folder: RunFolder) -> Progress:
     return progress
 
 
-def _evaluation_steps(learner: Learner) -> set[int]:
+def _evaluation_steps(learner: TrainingState) -> set[int]:
     """By default after each epoch, or each few where epochs are so many and short that scoring would outweigh them."""
     every, ends, total = learner.training.eval_steps, learner.epoch_ends, learner.total_steps
     if every == "end":
@@ -99,7 +99,9 @@ def _evaluation_steps(learner: Learner) -> set[int]:
     return {*(range(every, total, every) if every else ends[:: -math.ceil(len(ends) / MOST_EVALUATIONS)]), total}
 
 
-def _evaluate(learner: Learner, dev: Sequence[Document], tune: bool, folder: RunFolder, progress: Progress) -> None:
+def _evaluate(
+    learner: TrainingState, dev: Sequence[Document], tune: bool, folder: RunFolder, progress: Progress
+) -> None:
     scores, settings = validate(learner, dev, tune)
     f1 = scores["f1"]
     # Dev cannot show what some methods gain, so a model from before they began must not win on it.
@@ -124,7 +126,7 @@ def _evaluate(learner: Learner, dev: Sequence[Document], tune: bool, folder: Run
             save_model(learner, settings.model_copy(update={"training": facts}), folder.model)
 
 
-def _log(learner: Learner, folder: RunFolder, step: int, values: dict[str, Any]) -> None:
+def _log(learner: TrainingState, folder: RunFolder, step: int, values: dict[str, Any]) -> None:
     if learner.accelerator.is_main_process:
         folder.log({"step": step, **values})
         learner.accelerator.log(values, step=step)

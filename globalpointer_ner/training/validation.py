@@ -6,24 +6,25 @@ from typing import Any
 
 from accelerate.utils import gather_object
 
-from globalpointer_ner.documents import Document, Entity
-from globalpointer_ner.evaluation.calibration import FLOOR, fit_decisions
+from globalpointer_ner.documents import Document, RawSpan
 from globalpointer_ner.evaluation.evaluate import Evaluation, judged
-from globalpointer_ner.evaluation.gapped import fit_despite_gaps
-from globalpointer_ner.evaluation.model_card import write_card
+from globalpointer_ner.inference.calibration import MIN_LOGIT, fit_decisions, fit_despite_gaps
 from globalpointer_ner.inference.thresholds import Threshold, above, raw_threshold
-from globalpointer_ner.model_files import publish
-from globalpointer_ner.model_folder import ModelSettings
-from globalpointer_ner.training.learner import Learner
+from globalpointer_ner.storage.model_card import write_card
+from globalpointer_ner.storage.model_files import publish
+from globalpointer_ner.storage.model_folder import ModelSettings
+from globalpointer_ner.training.step import TrainingState
 
 
-def validate(learner: Learner, dev: Sequence[Document], tune: bool = True) -> tuple[dict[str, Any], ModelSettings]:
+def validate(
+    learner: TrainingState, dev: Sequence[Document], tune: bool = True
+) -> tuple[dict[str, Any], ModelSettings]:
     """Dev scores, and the settings that give them."""
     settings, earlier = learner.dataset.settings, learner.dataset.earlier
     # Where entities were never marked, right answers would count as wrong ones.
     whole = [document for document in dev if document.complete]
     dev = whole or dev
-    raw = _predict(learner, dev, FLOOR if tune else settings.threshold)
+    raw = _predict(learner, dev, MIN_LOGIT if tune else settings.threshold)
     settings = (fit_decisions if whole else fit_despite_gaps)(settings, dev, raw, tune)
     if tune and earlier:
         settings = _keep_thresholds(settings, earlier, dev)
@@ -35,12 +36,12 @@ def validate(learner: Learner, dev: Sequence[Document], tune: bool = True) -> tu
     return Evaluation(dev, [above(entities, settings) for entities in raw]).scores, settings
 
 
-def _predict(learner: Learner, dev: Sequence[Document], floor: Threshold) -> list[list[Entity]]:
+def _predict(learner: TrainingState, dev: Sequence[Document], floor: Threshold) -> list[list[RawSpan]]:
     """With raw scores. Each process takes its share of the documents."""
     recognizer, accelerator = learner.recognizer(), learner.accelerator
     own = range(accelerator.process_index, len(dev), accelerator.num_processes)
     found = recognizer.raw_stream([dev[index].text for index in own], floor)
-    shares: dict[int, list[Entity]] = dict(gather_object(list(zip(own, found, strict=True))))
+    shares: dict[int, list[RawSpan]] = dict(gather_object(list(zip(own, found, strict=True))))
     learner.objective.train()
     return judged(dev, [shares[index] for index in range(len(dev))])
 
@@ -52,7 +53,9 @@ def _keep_thresholds(settings: ModelSettings, earlier: ModelSettings, dev: Seque
     return settings.model_copy(update={"label_thresholds": settings.label_thresholds | kept})
 
 
-def _with_language_thresholds(settings: ModelSettings, learner: Learner, dev: Sequence[Document]) -> ModelSettings:
+def _with_language_thresholds(
+    settings: ModelSettings, learner: TrainingState, dev: Sequence[Document]
+) -> ModelSettings:
     """Those that methods learnt without labels, for languages of which dev says nothing."""
     known, learnt = {document.language for document in dev}, dict[str, float]()
     for method in learner.methods.values():
@@ -60,7 +63,7 @@ def _with_language_thresholds(settings: ModelSettings, learner: Learner, dev: Se
     return settings.model_copy(update={"language_thresholds": learnt})
 
 
-def save_model(learner: Learner, settings: ModelSettings, folder: Path) -> None:
+def save_model(learner: TrainingState, settings: ModelSettings, folder: Path) -> None:
     with publish(folder) as draft:
         learner.objective.current_model().save(draft)
         learner.dataset.pretrained.tokenizer.save_pretrained(draft)

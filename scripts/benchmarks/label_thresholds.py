@@ -10,14 +10,14 @@ from collections.abc import Mapping
 import numpy as np
 
 import globalpointer_ner as gp
-from globalpointer_ner.evaluation.calibration import FLOOR, THRESHOLDS, outcomes, smoothed, tune_threshold
+from globalpointer_ner.inference.calibration import MIN_LOGIT, THRESHOLDS, outcomes, smoothed, tune_threshold
 
 LEAST_ENTITIES = 100
 
 
 class Predictions:
     def __init__(self, recognizer: gp.Recognizer, documents: list[gp.Document]) -> None:
-        raw = list(recognizer.raw_stream([document.text for document in documents], FLOOR))
+        raw = list(recognizer.raw_stream([document.text for document in documents], MIN_LOGIT))
         self.scores, self.hits = outcomes(documents, raw)
         self.labels = np.array([entity.label for own in raw for entity in own])
         self.gold = Counter(span.label for document in documents for span in document.spans)

@@ -12,7 +12,7 @@ from statistics import fmean, stdev
 from typing import Any
 
 import globalpointer_ner as gp
-from globalpointer_ner.allocator import keep_freed_memory
+from globalpointer_ner.cli.allocator import keep_freed_memory
 from globalpointer_ner.config import apply_overrides, parse_override
 from globalpointer_ner.evaluation.scores import Counts
 

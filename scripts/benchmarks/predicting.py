@@ -20,10 +20,10 @@ from measuring import GPNER, measure
 from turns import Contender, print_table, race
 
 from globalpointer_ner.config import Source
-from globalpointer_ner.data.corpus import read_labelled
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.evaluation.scores import score
+from globalpointer_ner.io.sources import read_labelled
 
 PIPELINE = "import sys, transformers; print(transformers.pipeline('token-classification', sys.argv[1])(sys.argv[2]))"
 

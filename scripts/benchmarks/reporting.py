@@ -25,9 +25,9 @@ from playwright.sync_api import Page, sync_playwright
 
 from globalpointer_ner.cli.app import main as run_command
 from globalpointer_ner.config import Source
-from globalpointer_ner.data.corpus import read_labelled
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.errors import Findings
+from globalpointer_ner.io.sources import read_labelled
 
 SENTENCES, TURNS = 50_000, 3
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]

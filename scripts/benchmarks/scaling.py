@@ -30,7 +30,7 @@ SENTENCES = {
 READ = """
 import sys, time
 from globalpointer_ner.config import Source
-from globalpointer_ner.data.corpus import read_labelled
+from globalpointer_ner.io.sources import read_labelled
 from globalpointer_ner.errors import DataError, Findings
 started = time.process_time()
 try:

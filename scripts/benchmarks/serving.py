@@ -19,8 +19,8 @@ from measuring import GPNER
 
 from globalpointer_ner import Recognizer
 from globalpointer_ner.config import Source
-from globalpointer_ner.data.corpus import read_labelled
 from globalpointer_ner.errors import Findings
+from globalpointer_ner.io.sources import read_labelled
 from globalpointer_ner.server import SLICE_SECONDS
 
 CLIENTS, ROUNDS = 32, 3

@@ -7,13 +7,13 @@ import argparse
 import time
 from pathlib import Path
 
-from globalpointer_ner.allocator import keep_freed_memory
+from globalpointer_ner.cli.allocator import keep_freed_memory
 from globalpointer_ner.config import load_config
-from globalpointer_ner.data.splits import read_splits
+from globalpointer_ner.corpus.splits import read_splits
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.training.dataset import prepare
 from globalpointer_ner.training.distributed import start_accelerator
-from globalpointer_ner.training.learner import Learner
+from globalpointer_ner.training.step import TrainingState
 
 METHODS = {"plain": [], "R-Drop": ["rdrop.start=0"], "VAT": ["vat.start=0"]}
 
@@ -29,7 +29,7 @@ def main() -> None:
     for name, changes in ({"plain": [], "compiled": []} if arguments.compile else METHODS).items():
         config = load_config(arguments.config, changes)
         prepared = prepare(config, read_splits(config.data, Findings()), Findings())
-        learners[name] = Learner(config, prepared, *start_accelerator(config.training, Path(config.output_dir)))
+        learners[name] = TrainingState(config, prepared, *start_accelerator(config.training, Path(config.output_dir)))
     if arguments.compile:
         learners["compiled"].objective.model.encoder.compile(dynamic=True)
     seconds: dict[str, list[float]] = {name: [] for name in learners}

@@ -11,10 +11,10 @@ from turns import print_table
 
 from globalpointer_ner.config.schema import Model
 from globalpointer_ner.documents import Document, Span
-from globalpointer_ner.encoding.fitting import fit_settings
 from globalpointer_ner.encoding.pretrained import load_pretrained
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.encoding.windows import cut_windows
+from globalpointer_ner.training.planning.model_settings import fit_settings
 
 CHARACTERS = 100_000
 SENTENCES = {

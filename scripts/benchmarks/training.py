@@ -16,7 +16,7 @@ import words
 from turns import Contender, print_table, race
 
 from globalpointer_ner.config import load_config
-from globalpointer_ner.data.splits import read_splits
+from globalpointer_ner.corpus.splits import read_splits
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.encoding.pretrained import load_pretrained
 from globalpointer_ner.errors import Findings

@@ -10,10 +10,10 @@ from itertools import accumulate
 
 from globalpointer_ner import Recognizer
 from globalpointer_ner.config import Source
-from globalpointer_ner.data.corpus import read_documents
 from globalpointer_ner.documents import Document
-from globalpointer_ner.encoding.variation import join, recase, wrap
 from globalpointer_ner.errors import Findings
+from globalpointer_ner.io.sources import read_documents
+from globalpointer_ner.training.augmentation import join, recase, wrap
 
 NAMES, LISTED, PAGE = 400, 5, 10
 # What stands before a list, between its names, after it, and between the words of a name.

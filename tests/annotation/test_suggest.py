@@ -4,7 +4,7 @@ import pytest
 
 from globalpointer_ner import Recognizer, read_documents, write_documents
 from globalpointer_ner.annotation import suggest
-from globalpointer_ner.data.writing import CANNOT_HOLD
+from globalpointer_ner.io.writing import CANNOT_HOLD
 
 from support.corpus import toy_documents, write_jsonl
 from support.running import gpner, toy_config

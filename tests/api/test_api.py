@@ -12,7 +12,7 @@ import torch
 import yaml
 
 import globalpointer_ner as gp
-from globalpointer_ner import allocator
+from globalpointer_ner.cli import allocator
 from globalpointer_ner.config import load_config
 from globalpointer_ner.errors import ConfigError, DataError, UsageError
 

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from globalpointer_ner.cli.highlight import highlight
-from globalpointer_ner.data.writing import CANNOT_HOLD
 from globalpointer_ner.documents import Document, Span
+from globalpointer_ner.io.writing import CANNOT_HOLD
 
 from support.corpus import mentions, read, write_jsonl
 from support.running import COMMAND, gpner

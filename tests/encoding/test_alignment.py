@@ -5,14 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from globalpointer_ner.config.schema import Model
+from globalpointer_ner.corpus.checks import audit_reach, audit_vocabulary
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.encoding.alignment import align, encode_document
-from globalpointer_ner.encoding.fitting import fit_settings
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.encoding.windows import cut_windows
 from globalpointer_ner.errors import ConfigError, Findings
-from globalpointer_ner.evaluation.audit import audit_reach, audit_vocabulary
-from globalpointer_ner.model_folder import Splitting
+from globalpointer_ner.storage.model_folder import Splitting
+from globalpointer_ner.training.planning.model_settings import fit_settings
 
 from support.corpus import PUBLIC, needs_public_data, read
 from support.encoders import FAMILIES, make_tokenizer, real_encoder

@@ -10,7 +10,7 @@ from globalpointer_ner.encoding.batches import collate_windows
 from globalpointer_ner.encoding.breaks import BLOCK, LINE, find_breaks
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.encoding.windows import Window
-from globalpointer_ner.model_folder import Splitting
+from globalpointer_ner.storage.model_folder import Splitting
 
 from support.encoders import FAMILIES, make_tokenizer
 

@@ -8,7 +8,7 @@ from globalpointer_ner.documents import Span
 from globalpointer_ner.encoding.alignment import align
 from globalpointer_ner.encoding.markup import read_markup
 from globalpointer_ner.encoding.tokenizer import Tokenizer
-from globalpointer_ner.model_folder import Splitting
+from globalpointer_ner.storage.model_folder import Splitting
 
 from support.encoders import FAMILIES, make_tokenizer
 

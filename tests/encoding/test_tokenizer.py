@@ -13,7 +13,7 @@ from globalpointer_ner.encoding.batches import collate, collate_windows
 from globalpointer_ner.encoding.splitting import WORD, cut_points, inside_word
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.encoding.windows import Window
-from globalpointer_ner.model_folder import Splitting
+from globalpointer_ner.storage.model_folder import Splitting
 
 from support.encoders import FAMILIES, make_tokenizer
 

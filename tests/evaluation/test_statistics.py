@@ -4,8 +4,9 @@ from scipy import stats
 from sklearn.metrics import precision_recall_curve
 
 from globalpointer_ner.evaluation.breakdown import precision_recall
-from globalpointer_ner.evaluation.calibration import calibration_error, fit_calibration, tune_threshold
-from globalpointer_ner.evaluation.comparison import compare_arms, f1_interval, paired_test
+from globalpointer_ner.evaluation.reliability import calibration_error
+from globalpointer_ner.evaluation.significance import compare_arms, f1_interval, paired_test
+from globalpointer_ner.inference.calibration import fit_calibration, tune_threshold
 
 
 def tables(generator, recalls, units=150):

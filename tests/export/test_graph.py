@@ -13,8 +13,8 @@ from globalpointer_ner.export.attention import FUSED_FAMILIES
 from globalpointer_ner.export.graph import quantise, record_ranges, write_graph
 from globalpointer_ner.inference.onnx_backend import OnnxBackend
 from globalpointer_ner.inference.torch_backend import TorchBackend
-from globalpointer_ner.model_folder import ModelSettings, Splitting
 from globalpointer_ner.nn.model import SpanModel
+from globalpointer_ner.storage.model_folder import ModelSettings, Splitting
 
 from support.encoders import make_tokenizer
 

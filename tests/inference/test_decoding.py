@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from globalpointer_ner.inference.decoding import Candidate, Nesting, decode
-from globalpointer_ner.model_folder import ModelSettings
+from globalpointer_ner.storage.model_folder import ModelSettings
 
 LABELS = ["DATE", "LOC", "ORG"]
 DATE, LOC, ORG = range(3)

@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from globalpointer_ner import Recognizer
+from globalpointer_ner.corpus.checks import audit_reach
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.errors import Findings, UsageError
-from globalpointer_ner.evaluation.audit import audit_reach
 from globalpointer_ner.evaluation.scores import score
 from globalpointer_ner.inference.decoding import Candidate, decode
-from globalpointer_ner.model_folder import ModelSettings, Splitting
+from globalpointer_ner.storage.model_folder import ModelSettings, Splitting
 
 from support.corpus import PEOPLE, PLACES, toy_documents
 from support.encoders import FAMILIES, make_tokenizer

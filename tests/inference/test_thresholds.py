@@ -6,7 +6,7 @@ from globalpointer_ner.cli.options import parse_threshold
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.errors import ModelError, UsageError
 from globalpointer_ner.inference.thresholds import decide
-from globalpointer_ner.model_folder import ModelSettings, Splitting, read_settings
+from globalpointer_ner.storage.model_folder import ModelSettings, Splitting, read_settings
 
 from support.encoders import make_tokenizer
 

@@ -6,11 +6,11 @@ from safetensors.torch import load_file, save_file
 from transformers import AutoConfig
 
 from globalpointer_ner.errors import ModelError
-from globalpointer_ner.model_folder import ModelSettings
 from globalpointer_ner.nn.dropout import fast_dropout, use_fast_dropout
 from globalpointer_ner.nn.embeddings import UsedEmbeddings
 from globalpointer_ner.nn.encoder import load_encoder
 from globalpointer_ner.nn.model import SpanModel
+from globalpointer_ner.storage.model_folder import ModelSettings
 
 from support.encoders import save_encoder
 

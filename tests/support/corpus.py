@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from globalpointer_ner.config import Source
-from globalpointer_ner.data.corpus import read_documents
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.errors import Findings
+from globalpointer_ner.io.sources import read_documents
 
 ROOT = Path(__file__).parents[2]
 PUBLIC = Path(os.environ.get("GPNER_DATA_DIR") or ROOT.parent / "shared" / "data")

@@ -5,15 +5,15 @@ import sys
 import torch
 
 from globalpointer_ner.config import load_config
-from globalpointer_ner.data.splits import read_splits
+from globalpointer_ner.corpus.splits import read_splits
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.training.batching import Part, Step
 from globalpointer_ner.training.dataset import prepare
 from globalpointer_ner.training.distributed import start_accelerator
-from globalpointer_ner.training.learner import Learner
 from globalpointer_ner.training.passes import Passes
-from globalpointer_ner.training.recipe import resolve_encoder
+from globalpointer_ner.training.planning.recipe import resolve_encoder
 from globalpointer_ner.training.run_folder import RunFolder
+from globalpointer_ner.training.step import TrainingState
 
 from support.running import toy_config
 
@@ -22,7 +22,7 @@ def make_learner(config):
     splits = read_splits(config.data, Findings())
     config = resolve_encoder(config, splits)
     prepared = prepare(config, splits, Findings())
-    return Learner(config, prepared, *start_accelerator(config.training, RunFolder(config.output_dir).path))
+    return TrainingState(config, prepared, *start_accelerator(config.training, RunFolder(config.output_dir).path))
 
 
 def toy_learner(folder, encoder, changes):

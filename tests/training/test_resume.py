@@ -10,8 +10,8 @@ import torch
 
 from globalpointer_ner import Recognizer
 from globalpointer_ner.nn.model import SpanModel
-from globalpointer_ner.training.learner import Learner
 from globalpointer_ner.training.run_folder import RunFolder
+from globalpointer_ner.training.step import TrainingState
 
 from support.corpus import ROOT, toy_documents, write_jsonl
 from support.running import EVERY_METHOD, events, gpner, toy_config, train, weights
@@ -31,10 +31,10 @@ def config(tmp_path, encoder):
 
 def run_with(config, at_step, fault):
     """Trains, and calls `fault` with a monkeypatch just before the step of that number."""
-    step = Learner.step
+    step = TrainingState.step
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(
-            Learner, "step", lambda self, number: (number == at_step - 1 and fault(patch), step(self, number))[1]
+            TrainingState, "step", lambda self, number: (number == at_step - 1 and fault(patch), step(self, number))[1]
         )
         return gpner("train", "--config", config)
 

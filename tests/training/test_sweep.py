@@ -5,11 +5,11 @@ from statistics import fmean
 
 import pytest
 
-from globalpointer_ner.data.splits import read_splits
+from globalpointer_ner.corpus.splits import read_splits
 from globalpointer_ner.errors import Findings
-from globalpointer_ner.training import costs
-from globalpointer_ner.training.learner import Learner
-from globalpointer_ner.training.recipe import plan_run
+from globalpointer_ner.training.planning import costs
+from globalpointer_ner.training.planning.recipe import plan_run
+from globalpointer_ner.training.step import TrainingState
 from globalpointer_ner.training.sweep import plan_trials
 
 from support.running import gpner, toy_config
@@ -72,9 +72,9 @@ def test_an_arm_that_names_other_data_keeps_its_reading_options(tmp_path):
 def test_the_hint_after_an_interruption_resumes_the_sweep_with_no_run_from_before(tmp_path, encoder):
     command = "sweep", "--config", toy_config(tmp_path, encoder), "--seeds", 2, "--set", "training.max_steps=2"
     assert gpner(*command[:-1], "training.max_steps=1").status == 0
-    step = Learner.step
+    step = TrainingState.step
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Learner, "step", lambda *given: (signal.raise_signal(signal.SIGINT), step(*given))[1])
+        patch.setattr(TrainingState, "step", lambda *given: (signal.raise_signal(signal.SIGINT), step(*given))[1])
         stopped = gpner(*command, "--overwrite")
     assert stopped.status == 130 and "without any --overwrite" in stopped.err and "--resume" not in stopped.err
     resumed = gpner(*command, "--json")

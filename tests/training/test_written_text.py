@@ -5,8 +5,8 @@ import pytest
 from globalpointer_ner import Recognizer
 from globalpointer_ner.config.schema import Model
 from globalpointer_ner.errors import ConfigError
-from globalpointer_ner.model_folder import ModelSettings, Splitting
-from globalpointer_ner.training.start_from import carry_over
+from globalpointer_ner.storage.model_folder import ModelSettings, Splitting
+from globalpointer_ner.training.planning.start_from import carry_over
 
 from support.corpus import PEOPLE, toy_documents
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from globalpointer_ner.config import Config
-from globalpointer_ner.data.splits import Splits
+from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.training.dataset import Dataset
 from globalpointer_ner.training.methods.adversary import Adversary

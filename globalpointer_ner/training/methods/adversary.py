@@ -23,14 +23,14 @@ from accelerate.utils import gather_object
 from torch import Tensor
 
 from globalpointer_ner.config import Config, schema
-from globalpointer_ner.data.splits import Splits
+from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE
 from globalpointer_ner.errors import ConfigError, Findings
 from globalpointer_ner.nn.adversary import LanguageAdversary
 from globalpointer_ner.training.batching import Step
 from globalpointer_ner.training.dataset import Dataset
 from globalpointer_ner.training.methods.base import Method
-from globalpointer_ner.training.multiplier import Multiplier
+from globalpointer_ner.training.methods.multiplier import Multiplier
 from globalpointer_ner.training.passes import Passes
 from globalpointer_ner.training.plots import plot_panels
 

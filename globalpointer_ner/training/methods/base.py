@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from torch import Tensor, nn
 
 from globalpointer_ner.config import Config
-from globalpointer_ner.data.splits import Splits
+from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.training.batching import Step, Stream
 from globalpointer_ner.training.dataset import Dataset

@@ -18,18 +18,18 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from globalpointer_ner.config import Config, schema
-from globalpointer_ner.data.splits import Splits
-from globalpointer_ner.data.swapping import swapped
+from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document
-from globalpointer_ner.encoding.encoders import count_tokens
-from globalpointer_ner.encoding.scored import ScoredExample
 from globalpointer_ner.errors import logger
 from globalpointer_ner.inference.decoding import Nesting
 from globalpointer_ner.nn.losses import presence, sigmoid_kl, span_loss
-from globalpointer_ner.training import teacher
 from globalpointer_ner.training.dataset import Dataset
+from globalpointer_ner.training.distillation import teacher
+from globalpointer_ner.training.distillation.examples import ScoredExample
+from globalpointer_ner.training.distillation.mention_swapping import swapped
 from globalpointer_ner.training.methods.base import Method
 from globalpointer_ner.training.passes import Passes, decoded
+from globalpointer_ner.training.planning.presets import count_tokens
 
 # Enough raw text is this many times the labelled text, or this many tokens.
 ENOUGH_TIMES, ENOUGH_TOKENS = 5, 300_000
@@ -86,7 +86,7 @@ class Distillation(Method):
     def term(self, passes: Passes, weight: float) -> Tensor:
         scores, candidates = passes.scores[0], passes.batch.candidates
         given = np.concatenate([each.scores for each in passes.part.examples if isinstance(each, ScoredExample)])
-        taught = torch.full_like(scores, teacher.FLOOR)
+        taught = torch.full_like(scores, teacher.MIN_LOGIT)
         taught[passes.batch.gold.unbind(1)] = torch.from_numpy(given).to(scores.device)
         if self.settings.targets == "tags":
             losses = span_loss(scores, decoded(taught, candidates, self.decoding, self.nesting), candidates)

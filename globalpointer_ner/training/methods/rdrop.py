@@ -20,7 +20,7 @@ from globalpointer_ner.nn.losses import sigmoid_kl, softmax_kl
 from globalpointer_ner.training.batching import Step
 from globalpointer_ner.training.dataset import Dataset
 from globalpointer_ner.training.methods.base import Method, ramp
-from globalpointer_ner.training.multiplier import Multiplier
+from globalpointer_ner.training.methods.multiplier import Multiplier
 from globalpointer_ner.training.passes import Passes
 
 FIRST_STEPS = 10

@@ -20,9 +20,9 @@ from globalpointer_ner.inference.decoding import Nesting
 from globalpointer_ner.nn.losses import span_loss
 from globalpointer_ner.training.batching import Step
 from globalpointer_ner.training.dataset import Dataset
-from globalpointer_ner.training.entity_rate import LENIENCE, PLAUSIBLE, EntityRate, Tally
 from globalpointer_ner.training.methods.base import Method
-from globalpointer_ner.training.multiplier import Multiplier
+from globalpointer_ner.training.methods.entity_rate import LENIENCE, PLAUSIBLE, EntityRate, Tally
+from globalpointer_ner.training.methods.multiplier import Multiplier
 from globalpointer_ner.training.passes import Passes, decoded
 
 # A span that the model scores between this and 0 is too doubtful to teach as a negative.

@@ -18,8 +18,14 @@ from globalpointer_ner.inference.decoding import Nesting
 from globalpointer_ner.nn.losses import bernoulli_kl, count_logits, presence, span_loss, token_presence
 from globalpointer_ner.training.dataset import Dataset
 from globalpointer_ner.training.methods.base import Method
+from globalpointer_ner.training.methods.span_projection import (
+    Projected,
+    likeness,
+    match_tokens,
+    project_spans,
+    well_matched,
+)
 from globalpointer_ner.training.passes import Passes, decoded
-from globalpointer_ner.training.span_projection import Projected, likeness, match_tokens, project_spans, well_matched
 
 # `weight: auto`, for spans and for claims.
 SPANS_WEIGHT, CLAIMS_WEIGHT = 0.5, 0.1

@@ -5,21 +5,21 @@ from pathlib import Path
 import torch
 from clock import JOB, Budget, finish, given
 
-from globalpointer_ner.allocator import keep_freed_memory
+from globalpointer_ner.cli.allocator import keep_freed_memory
 from globalpointer_ner.config import load_config
-from globalpointer_ner.data.splits import read_splits
+from globalpointer_ner.corpus.splits import read_splits
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.inference.torch_backend import TorchBackend
 from globalpointer_ner.training.dataset import prepare
 from globalpointer_ner.training.distributed import start_accelerator
-from globalpointer_ner.training.learner import Learner
+from globalpointer_ner.training.step import TrainingState
 
 keep_freed_memory()
 changes = {"seed": JOB["seed"], "training.device": "cpu", "training.precision": JOB["precision"]}
 config = load_config(JOB["config"], changes)
 prepared = prepare(config, read_splits(config.data, Findings()), Findings())
-learner = Learner(config, prepared, *start_accelerator(config.training, Path(JOB["folder"])))
+learner = TrainingState(config, prepared, *start_accelerator(config.training, Path(JOB["folder"])))
 budget, rows = Budget(), 0
 while not budget.spent:
     if budget.seconds:

@@ -9,18 +9,19 @@ import torch
 from torch.distributions import Bernoulli, kl_divergence
 
 import globalpointer_ner as gp
-from globalpointer_ner import Document, Entity, Recognizer, Span
-from globalpointer_ner.data.splits import Splits
-from globalpointer_ner.data.swapping import swapped
-from globalpointer_ner.encoding.scored import encode_scored
+from globalpointer_ner import Document, RawSpan, Recognizer, Span
+from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.encoding.tokenizer import Tokenizer
-from globalpointer_ner.model_folder import ModelSettings, Splitting
-from globalpointer_ner.training import budget, costs, teacher, vocabulary
+from globalpointer_ner.storage.model_folder import ModelSettings, Splitting
 from globalpointer_ner.training.batching import Part, Step
-from globalpointer_ner.training.learner import Learner
+from globalpointer_ner.training.distillation import teacher, vocabulary
+from globalpointer_ner.training.distillation.examples import encode_scored
+from globalpointer_ner.training.distillation.mention_swapping import swapped
+from globalpointer_ner.training.distillation.student import DistillationPlan, sample
 from globalpointer_ner.training.methods.distillation import Distillation
 from globalpointer_ner.training.passes import Passes
-from globalpointer_ner.training.student import Tuition, sample
+from globalpointer_ner.training.planning import budget, costs
+from globalpointer_ner.training.step import TrainingState
 
 from support.corpus import toy_documents, write_jsonl
 from support.encoders import FAMILIES, make_tokenizer
@@ -42,11 +43,11 @@ def teacher_saw(monkeypatch):
 def test_scores_land_on_the_same_characters_whatever_the_tokenizer_and_window(family):
     text = " ".join(["Kai works at Bank of Oslo ."] * 12)
     spans = [
-        Entity(28 * n + start, 28 * n + 25, label, "", n + start)
+        RawSpan(28 * n + start, 28 * n + 25, label, "", n + start)
         for n in range(12)
         for start, label in ((13, "ORG"), (21, "LOC"))
     ]
-    unknown, off_the_grid = Entity(0, 3, "OTHER", "", 9.0), Entity(1, 3, "LOC", "", 9.0)
+    unknown, off_the_grid = RawSpan(0, 3, "OTHER", "", 9.0), RawSpan(1, 3, "LOC", "", 9.0)
     tokenizer = Tokenizer(make_tokenizer(family), Splitting(), True)
     settings = ModelSettings(labels=["LOC", "ORG"], max_length=64, max_span=20)
     examples = list(encode_scored([Document(text, (*spans, unknown, off_the_grid))], tokenizer, settings))
@@ -62,7 +63,7 @@ def test_scores_land_on_the_same_characters_whatever_the_tokenizer_and_window(fa
 def test_the_term_is_the_two_way_kl_at_the_teachers_spans_and_pushes_the_rest_down(tmp_path, encoder, model):
     learner = toy_learner(tmp_path, encoder, {"distillation.teacher": str(model)})
     dataset, objective = learner.dataset, learner.objective
-    document = Document("Ann left Oslo .", (Entity(0, 3, "PER", "", 4.0), Entity(9, 13, "LOC", "", -1.0)))
+    document = Document("Ann left Oslo .", (RawSpan(0, 3, "PER", "", 4.0), RawSpan(9, 13, "LOC", "", -1.0)))
     part = Part("unlabelled", list(encode_scored([document], dataset.tokenizer, dataset.settings)), [])
     passes = Passes(objective.model, objective.embeddings, dataset, part, Step.of([part]))
     term = Distillation(learner.methods["distillation"].settings, dataset).term(passes, 1.0)
@@ -93,7 +94,7 @@ def test_a_student_learns_from_raw_text_what_its_own_labels_never_show(tmp_path,
 def test_distill_stops_and_resumes_exactly_and_no_text_is_scored_twice(
     tmp_path, encoder, run, teacher_saw, monkeypatch
 ):
-    monkeypatch.setattr(budget, "_time", lambda *_: budget.Pace(5.0, 1e-5, 1e-5, 0.1))
+    monkeypatch.setattr(budget, "_time", lambda *_: budget.Timings(5.0, 1e-5, 1e-5, 0.1))
     monkeypatch.setenv("GPNER_SPEED_DIR", str(tmp_path / "speed"))
     held = toy_documents(40, seed=1)[0].text
     (tmp_path / "a.txt").write_text(f"we met Kai in Ghent\n{held.replace(' .', '.')}\n")
@@ -109,9 +110,9 @@ def test_distill_stops_and_resumes_exactly_and_no_text_is_scored_twice(
     assert len(set(teacher_saw)) == len(teacher_saw) and "distillation_loss" in events(tmp_path / "whole")[0]
     gpner(*command, "--output", tmp_path / "whole").refused("--resume", "--overwrite")
 
-    step = Learner.step
+    step = TrainingState.step
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Learner, "step", lambda *given: (signal.raise_signal(signal.SIGINT), step(*given))[1])
+        patch.setattr(TrainingState, "step", lambda *given: (signal.raise_signal(signal.SIGINT), step(*given))[1])
         assert gpner(*command, "--output", tmp_path / "stopped").status == 130
     teacher_saw.clear()
     resumed = gpner(*command, "--output", tmp_path / "stopped", "--resume")
@@ -150,7 +151,7 @@ def test_no_text_is_scored_or_made_that_the_student_has_no_time_to_learn(monkeyp
 
     def planned(rate):
         monkeypatch.setattr(costs, "multiply_rate", lambda *_: rate)
-        tuition = Tuition(config, splits)
+        tuition = DistillationPlan(config, splits)
         settings = tuition.settings(tuition.choose_text(Document(f"Satz Nummer {n}") for n in range(9000)))
         return len(settings["data.unlabeled"]["de"]), settings["distillation.swaps"]
 
@@ -165,7 +166,7 @@ def test_ample_text_is_cut_for_a_larger_student(monkeypatch):
     monkeypatch.setattr(costs, "multiply_rate", lambda *_: 1e11)
     config = gp.Config(data={"train": "x"}, training={"minutes": 5, "device": "cpu"}, distillation={"teacher": "y"})
     splits = Splits([Document("This is the end", language="en")], [], [], {}, [], {}, False, {})
-    tuition = Tuition(config, splits)
+    tuition = DistillationPlan(config, splits)
     settings = tuition.settings(tuition.choose_text(Document(f"{'this is it ' * 100}{n}") for n in range(1000)))
     assert settings["model.layers"] == 3 and 330 < len(settings["data.unlabeled"]["en"]) < 1000
 

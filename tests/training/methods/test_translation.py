@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from globalpointer_ner.training import trainer
+from globalpointer_ner.training.methods.span_projection import match_tokens
 from globalpointer_ner.training.methods.translation import translation_divergence
-from globalpointer_ner.training.span_projection import match_tokens
 
 from support.corpus import toy_documents, write_jsonl
 from support.running import events, gpner, train

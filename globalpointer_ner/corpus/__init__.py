@@ -1,0 +1,1 @@
+"""From documents to splits: hold-out, label maps and data checks."""

@@ -1,0 +1,200 @@
+"""Find the files that a path means, and turn their bytes into numbered lines."""
+
+import glob
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TextIO
+
+from globalpointer_ner.errors import DataError, Findings, first_line, suggest
+from globalpointer_ner.io.charsets import ENCODING_HINT, marked_encoding, unmarked_encoding
+from globalpointer_ner.io.pipes import Pipe, standard_input
+
+STANDARD_INPUT = "-"
+MAX_RECORD_CHARACTERS = 50_000_000
+MAX_UNPACKED_BYTES = 1_000_000_000
+MAX_ARCHIVE_FILES = 100_000
+HEAD_LINES = 5_000
+_BLOCK = 1 << 20
+_ENCODING_BLOCKS = 64
+_GZIP = b"\x1f\x8b"
+_NOT_DATA = re.compile(r"(readme|licen[cs]e)(\..*)?|.*\.conf|thumbs\.db|desktop\.ini", re.IGNORECASE)
+
+Line = tuple[int, str]
+
+
+def expand(pattern: str, findings: Findings) -> list[Path]:
+    """The files of a file, folder or glob, in a stable order. A `datasets` folder stands for itself."""
+    path = Path(pattern).expanduser()
+    if pattern == STANDARD_INPUT:
+        return [path]
+    matches = [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    if not matches:
+        neighbours = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
+        hint = suggest(path.name, neighbours)
+        hint = hint if hint.startswith("Did") else f"Relative paths start from the working directory, {Path.cwd()}."
+        raise DataError("no such file or folder", pattern, hint)
+    files = list(dict.fromkeys(file for match in matches for file in _walk(match, findings)))
+    if not files:
+        raise DataError("holds no files", pattern, "Give a folder that holds your data.")
+    return files
+
+
+def is_saved_dataset(path: Path) -> bool:
+    return any((path / name).is_file() for name in ("dataset_dict.json", "dataset_info.json"))
+
+
+def _walk(path: Path, findings: Findings) -> Iterator[Path]:
+    if not path.is_dir() or is_saved_dataset(path):
+        yield path
+        return
+    children = [child for child in sorted(path.iterdir()) if not child.name.startswith((".", "__"))]
+    if (path / f"{path.name}.py") in children or (children and all(child.suffix == ".py" for child in children)):
+        hint = "Use the dataset's Parquet version, or point to local data files."
+        raise DataError(f"holds a dataset script, which `datasets` no longer runs. {hint}", str(path))
+    for child in children:
+        if _NOT_DATA.fullmatch(child.name):
+            findings.notice("not data", str(child), "passed over, as its name says that it is not data")
+        else:
+            yield from _walk(child, findings)
+
+
+@contextmanager
+def unzipped(path: Path, findings: Findings) -> Iterator[dict[Path, str]]:
+    """An archive's files, each with its name for messages, for as long as the block lasts."""
+    with TemporaryDirectory(prefix="gpner-") as folder:
+        try:
+            with zipfile.ZipFile(path) as archive:
+                # `zipfile` unpacks no more than the size that an archive states.
+                members = archive.infolist()
+                if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+                    raise unpacks_too_large(str(path))
+                if len(members) > MAX_ARCHIVE_FILES:
+                    raise DataError(f"holds over {MAX_ARCHIVE_FILES:,} files", str(path), "Unpack it yourself.")
+                archive.extractall(folder)
+        except (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+            raise DataError(f"cannot be unpacked: {first_line(error)}", str(path), "Unpack it yourself.") from None
+        passed = Findings()
+        names = {each: str(path / each.relative_to(folder)) for each in _walk(Path(folder), passed)}
+        findings.extend(replace(each, location=each.location.replace(folder, str(path))) for each in passed)
+        yield names
+
+
+@contextmanager
+def open_text(path: Path, encoding: str | None, findings: Findings, name: str | None = None) -> Iterator[TextIO]:
+    """Text with its line ends untouched. Gzip and byte-order marks are recognised by content."""
+    name = name or display_name(path)
+    try:
+        with ExitStack() as stack:
+            piped = str(path) == STANDARD_INPUT
+            raw: Any = standard_input() if piped else stack.enter_context(path.open("rb", buffering=0))
+            pipe = Pipe(raw) if piped or not raw.seekable() else None
+            stream: Any = io.BufferedReader(pipe or raw)
+            packed = stream.peek(2).startswith(_GZIP)
+            stream = gzip.GzipFile(fileobj=stream) if packed else stream
+            head = stream.peek(4096)[:4096]
+            encoding = marked_encoding(head) or encoding
+            if not encoding and (head.startswith((b"PK\x03\x04", b"%PDF-")) or head.count(0) > 1 + len(head) // 50):
+                hint = f"Export a spreadsheet as CSV, and unpack an archive. If it is text: {ENCODING_HINT}"
+                raise DataError("is binary, or UTF-16 without a byte-order mark", name, hint)
+            if not encoding and pipe:
+                encoding = unmarked_encoding([head if packed else pipe.head], name, findings)
+            elif not encoding:
+                blocks = islice(iter(lambda: stream.read(_BLOCK), b""), _ENCODING_BLOCKS)
+                encoding = unmarked_encoding(blocks, name, findings)
+                stream.seek(0)
+            yield io.TextIOWrapper(stream, encoding=encoding, newline="")
+    except UnicodeError as error:
+        raise DataError(f"is not {encoding or 'UTF-8'} text: {first_line(error)}", name, ENCODING_HINT) from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise DataError(f"cannot be read: {getattr(error, 'strerror', None) or error}", name) from None
+
+
+def display_name(path: Path) -> str:
+    return "<stdin>" if str(path) == STANDARD_INPUT else str(path)
+
+
+def numbered_lines(stream: TextIO, name: str, before: str = "") -> Iterator[Line]:
+    """Lines with their ends. Only LF, CRLF and CR end one: U+2028 and U+0085 belong to the text.
+
+    Args:
+        before: Whole lines that were already taken from the stream.
+    """
+    rest = iter(lambda: stream.readline(MAX_RECORD_CHARACTERS + 1), "")
+    for number, line in enumerate(chain(re.findall(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n", before), rest), 1):
+        if len(line) > MAX_RECORD_CHARACTERS:
+            raise too_large(f"{name}:{number}")
+        yield number, line
+
+
+def too_large(location: str) -> DataError:
+    message = f"a record is longer than {MAX_RECORD_CHARACTERS:,} characters"
+    return DataError(message, location, "Split it into smaller records.")
+
+
+def unpacks_too_large(location: str) -> DataError:
+    message = f"is larger than {MAX_UNPACKED_BYTES:,} bytes when unpacked"
+    return DataError(message, location, "Unpack it yourself, or split it into smaller files.")
+
+
+class File(ExitStack):
+    """A file that is opened as text on first use. Its head can be looked at, and then it can be read once.
+
+    Args:
+        hurried: From a pipe, the head is only what has arrived, so that a slow writer is answered line by line.
+    """
+
+    def __init__(self, path: Path, name: str, encoding: str | None, findings: Findings, hurried: bool = False) -> None:
+        super().__init__()
+        self.path, self.name = path, name
+        self.suffixes = [suffix.lower() for suffix in path.suffixes]
+        self._encoding, self._findings, self._hurried = encoding, findings, hurried
+        self.notes: dict[str, Any] = {}  # What a format worked out when asked if it fits, for when it reads.
+        self._taken: list[str] = []
+        self._cut = False
+
+    @cached_property
+    def stream(self) -> TextIO:
+        return self.enter_context(open_text(self.path, self._encoding, self._findings, self.name))
+
+    @cached_property
+    def head(self) -> list[Line]:
+        """The first lines. A very long last one is cut short."""
+        pipe = getattr(self.stream.buffer, "raw", None)
+        waiting = self._hurried and isinstance(pipe, Pipe) and pipe.paused
+        most, room = min(HEAD_LINES, pipe.head.count(b"\n")) if pipe and waiting else HEAD_LINES, _BLOCK
+        while len(self._taken) < most and room and (line := self.stream.readline(room)):
+            self._taken.append(line)
+            room -= len(line)
+        self._cut = not room
+        return list(enumerate(self._taken, 1))
+
+    @cached_property
+    def start(self) -> str:
+        """The head from its first visible character."""
+        return "".join(line for _, line in self.head).lstrip().lstrip("\ufeff")
+
+    def lines(self) -> Iterator[Line]:
+        ending = self.stream.readline(MAX_RECORD_CHARACTERS + 1) if self._cut else ""
+        return numbered_lines(self.stream, self.name, "".join([*self._taken, ending]))
+
+    def blocks(self) -> Iterator[str]:
+        """The text in pieces of a bounded size, wherever its lines end."""
+        return chain(["".join(self._taken)], iter(lambda: self.stream.read(_BLOCK), ""))
+
+    def refuse_if_unpacked_too_large(self) -> None:
+        """Measures a gzipped file without keeping any of it."""
+        if isinstance(self.stream.buffer, gzip.GzipFile) and self.path.is_file():
+            with gzip.open(self.path) as stream:
+                sizes = map(len, iter(lambda: stream.read(_BLOCK), b""))
+                if sum(islice(sizes, MAX_UNPACKED_BYTES // _BLOCK + 1)) > MAX_UNPACKED_BYTES:
+                    raise unpacks_too_large(self.name)

@@ -1,0 +1,171 @@
+"""Work out, from a sample of rows, what each column of a word-per-line file holds."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+from globalpointer_ner.config import Source
+from globalpointer_ner.io.tag_checks import LIKE_OUTSIDE
+from globalpointer_ner.io.tags import parse_tag
+
+# CoNLL-2003 has a column of phrase chunks in the same notation as its entities.
+_CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "NC", "VC", "PC"}
+_WORD_HEADER = re.compile(r"(words?|tokens?|form|text|chars?|character)", re.IGNORECASE)
+_TAG_HEADER = re.compile(r".*(tag|label|ner|entity|bio|iob|outer|inner|gold|pred).*|ne|class|type", re.IGNORECASE)
+_SENTENCE_HEADER = re.compile(r"(sent|doc)(ence|ument)?s?([\W_]*(id|idx|index|no|num|number|#))?\W*", re.IGNORECASE)
+_ID_HEADER = re.compile(r"(.*[\W_])?(id|idx|no|nr|num|number)", re.IGNORECASE)
+_INDEX = re.compile(r"\d+([-.]\d+)?(E\+\d+)?")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Columns count from 0.
+
+    Attributes:
+        sentence: Columns whose value changes where a sentence does.
+        bare: Tags are labels without a prefix.
+        header: The row of column names, if there is one.
+        columns: The sample's cells, with their tags renamed.
+        fitting: The share of the sample's rows that have this width.
+    """
+
+    width: int
+    word: int
+    tags: tuple[int, ...]
+    sentence: tuple[int, ...] = ()
+    bare: bool = False
+    header: list[str] | None = None
+    columns: Sequence[list[str]] = ()
+    fitting: float = 1
+
+
+def find_layout(rows: Sequence[list[str]], source: Source, has_gaps: bool) -> Layout | None:
+    """None if no column holds tags.
+
+    Args:
+        has_gaps: Blank lines set sentences apart.
+    """
+    header = next((row for row in rows[:10] if _is_header(row)), None) if source.header is not False else None
+    header = header or (rows[0] if source.header else None)
+    if header:
+        rows = [row for row in rows[rows.index(header) :] if row != header]
+    plain = [row for row in rows if not row[0].startswith("#")] or rows
+    width = len(header) if header else _usual_width(plain)
+    fitting = [row for row in (fold(row, width) for row in plain) if len(row) == width]
+    if width < 2 or not fitting or len(fitting) < len(plain) / 2:
+        return None
+    columns = [[source.rename_tags.get(cell, cell) for cell in column] for column in zip(*fitting, strict=True)]
+    tags = [number - 1 for number in source.tag_columns or ()] or tag_columns(columns) or _bare_column(columns, source)
+    if not tags or max(*tags, (source.word_column or 1) - 1) >= width:
+        return None
+    if header and not source.tag_columns:
+        tags = [number for number in tags if not re.match("chunk|pos", header[number], re.IGNORECASE)] or tags
+    others = [number for number in range(width) if number not in tags]
+    named = [number for number in others if header and _WORD_HEADER.fullmatch(header[number].strip())]
+    named = named or [number for number in others if not _counts(columns[number]) and not _groups(columns[number])]
+    word = source.word_column - 1 if source.word_column else next(iter(named or others), None)
+    if word is None:
+        return None
+    others = [number for number in others if number != word]
+    sentence = [number for number in others if header and _SENTENCE_HEADER.fullmatch(header[number].strip())]
+    sentence = sentence or [number for number in others if number < word and _groups(columns[number])]
+    if not sentence and not has_gaps:
+        sentence = [
+            number for number in others if _numbers_sentences(columns[number], header[number] if header else "")
+        ]
+    used = {cell for number in tags for cell in columns[number]} - {"O"}
+    if source.tag_names and any(map(str.isdecimal, used)):
+        used = set(source.tag_names) - {"O"}
+    bare = bool(used) and not any(map(parse_tag, used))
+    return Layout(width, word, tuple(tags), tuple(sentence), bare, header, columns, len(fitting) / len(plain))
+
+
+def fold(row: list[str], width: int) -> list[str]:
+    """The row with what runs over its last column put into it: the tags of inner entities, or the rest of a label."""
+    if (
+        len(row) <= width
+        or width < 2
+        or not (tag := parse_tag(row[width - 1]))
+        or not tag[1]
+        or "-" not in row[width - 1]
+    ):
+        return row
+    rest = row[width:]
+    if all(cell == "O" or (cell[1:2] == "-" and parse_tag(cell)) for cell in rest):
+        return [*row[: width - 1], "|".join(row[width - 1 :])]
+    # After `B-LOC`, `Oslo` or `Q585` is a link to the entity, and no part of its label.
+    words = all(re.fullmatch(r"[^\W\d_]+|[&/-]", cell) and cell != row[0] for cell in rest)
+    if "-X-" in row or (words and (not tag[1].isupper() or "".join(rest).isupper())):
+        return [*row[: width - 1], " ".join(row[width - 1 :])]
+    return row
+
+
+def tag_columns(columns: Sequence[list[str]], chunks: bool = True) -> list[int]:
+    """The columns of prefixed tags. With `chunks`, phrase chunks will do where there are no others."""
+    found: list[int] = []
+    sparse: list[int] = []
+    phrasal: list[int] = []
+    for number, column in enumerate(columns):
+        counts = Counter(column)
+        parsed = {cell: tag for cell in counts if (tag := parse_tag(cell))}
+        # A column of letters, such as part-of-speech tags, is not one of untyped B, I and O.
+        if all(len(cell) == 1 for cell in parsed) and "O" not in parsed:
+            continue
+        valid = sum(counts[cell] for cell in parsed)
+        labels = {label for _, label in parsed.values() if label}
+        if valid >= 0.5 * len(column):
+            # One such name may well be an entity's, unless parts of speech stand between it and the words.
+            fewest = 1 if number > 1 and number - 1 not in found else 2
+            phrases = len(labels & _CHUNKS) >= max(fewest, len(labels) // 2 + 1)
+            (phrasal if phrases else found).append(number)
+        elif all(cell in parsed or cell in ("_", "-") or LIKE_OUTSIDE.fullmatch(cell) for cell in counts):
+            sparse.append(number)
+    # In a tiny file, the words themselves may happen to look like tags.
+    if found[:1] == [0] and len(found) + len(phrasal) == len(columns):
+        found = found[1:]
+    return found or sparse[-1:] or phrasal[-1:] * chunks
+
+
+def _usual_width(rows: Sequence[list[str]]) -> int:
+    """That of the words outside entities, where there are enough: only an entity's row may run over."""
+    outside = [row for row in rows if row[-1] == "O"]
+    counted = outside if len(outside) >= len(rows) / 5 else rows
+    return max(Counter(map(len, counted)).most_common(1), default=(0, 0))[0]
+
+
+def _is_header(row: list[str]) -> bool:
+    names = [cell.strip() for cell in row]
+    if any(map(parse_tag, names)) or names[0] == "#":
+        return False
+    return any(map(_WORD_HEADER.fullmatch, names)) and any(map(_TAG_HEADER.fullmatch, names))
+
+
+def _bare_column(columns: Sequence[list[str]], source: Source) -> list[int]:
+    for number in reversed(range(1, len(columns))):
+        counts = Counter(columns[number])
+        # A column of zeros is a common thing in any table, so those count only where tags usually are.
+        last = number == len(columns) - 1
+        alike = [cell for cell in counts if last and LIKE_OUTSIDE.fullmatch(cell)]
+        if max(counts[cell] for cell in ("O", *alike)) >= len(columns[number]) / (6 if last else 4):
+            return [number]
+    return [len(columns) - 1] if source.bare_tags or source.tag_names else []
+
+
+def _counts(column: list[str]) -> bool:
+    """A word's number in its sentence or file."""
+    return all(map(_INDEX.fullmatch, column))
+
+
+def _groups(column: list[str]) -> bool:
+    """A sentence's name: numbered, and repeated (or left empty) for each of its words."""
+    repeats = sum(after in (before, "") for before, after in pairwise(column))
+    return repeats >= len(column) / 2 and all(not cell or re.search(r"\d", cell) for cell in set(column))
+
+
+def _numbers_sentences(column: list[str], name: str) -> bool:
+    """Each value is that of one run of words, and never comes back."""
+    runs = [value for value, _ in groupby(filter(None, column))]
+    named = bool(_ID_HEADER.fullmatch(name.strip())) or _groups(column)
+    return named and 1 < len(runs) == len(set(runs)) <= 0.7 * len(column)

@@ -1,0 +1,251 @@
+"""Word-per-line files: CoNLL and its kin, and word-per-row CSV and TSV."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from globalpointer_ner.documents import Document
+from globalpointer_ner.errors import DataError
+from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, File, Line, too_large
+from globalpointer_ner.io.formats.column_doubts import Certainty, certainty, refuse_if_ambiguous
+from globalpointer_ner.io.formats.column_layout import Layout, find_layout, fold
+from globalpointer_ner.io.places import word_places
+from globalpointer_ner.io.reading import SCHEME, Reading
+from globalpointer_ner.io.tags import parse_tag
+from globalpointer_ner.io.words import holds_its_spaces, join_words, locate_words
+
+_METADATA = re.compile(r"#\s*(\w[\w. -]*?) =(?: (.*))?")
+_COMMENT = re.compile(r"#+ \S")
+# Files that were joined keep each one's byte-order mark. One that stands alone in its column is a word.
+_MARK = re.compile(r"^\ufeff+(?![\t ,;])")
+_DOCUMENT_START = re.compile(r"[\s,;]*-DOCSTART-")
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_SPREADSHEET_QUOTED = re.compile(r'"((?:[^"]|"")*(?:""|[,;])(?:[^"]|"")*)"')
+
+
+@dataclass
+class _Sentence:
+    rows: list[list[str]] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    metadata: dict[str, str] = field(default_factory=dict)
+    characters: int = 0
+    broken: bool = False
+
+
+class _Found(NamedTuple):
+    separator: str
+    layout: Layout
+    certainty: Certainty
+
+
+def fits(file: File, reading: Reading) -> bool:
+    """Where only text is wanted it takes more to convince, since a wrong guess would drop some of it."""
+    if reading.source.tag_columns or reading.source.word_column or file.start.startswith(("# text_json =", "# id =")):
+        return True
+    if {"start", "end", "mention"} <= set(re.findall(r"\w+", file.start.partition("\n")[0].lower())):
+        return False  # A row for each entity, whose labels may look like tags.
+    table = reading.source.format in ("csv", "tsv") or bool({".csv", ".tsv"} & set(file.suffixes))
+    needed = Certainty.LIKELY if reading.labels else Certainty.CLEAN if table else Certainty.CERTAIN
+    found = _find(file, reading)
+    return found is not None and found.certainty >= needed
+
+
+def may_be_columns(file: File, reading: Reading) -> bool:
+    found = _find(file, reading)
+    return found is not None and found.certainty > Certainty.DOUBTFUL
+
+
+def read(file: File, reading: Reading) -> Iterator[Document]:
+    separator, layout, _ = _find(file, reading) or _untagged(file, reading)
+    reading.say("CoNLL", _described(layout, reading.labels))
+    if reading.labels:
+        first = next((number for number, line in file.head if line.strip() and not line.startswith("#")), 1)
+        refuse_if_ambiguous(layout, reading.source, reading.name, reading.at(first))
+    words = [word or " " for word in layout.columns[layout.word]] if layout.columns else []
+    tight = bool(words) and holds_its_spaces(words)
+    if tight:
+        reading.say("no spaces are put between the rows")
+    for sentence, article in _sentences(file.lines(), separator, layout, reading):
+        try:
+            yield _document(sentence, layout, tight, f"{reading.name}#{article}" if article else None, reading)
+        except DataError as error:
+            reading.findings.fail(error)
+
+
+def _find(file: File, reading: Reading) -> _Found | None:
+    """None if the lines are not words with tags."""
+    if __name__ not in file.notes:
+        file.notes[__name__] = _search([_cleaned(line) for _, line in file.head], reading)
+    return file.notes[__name__]
+
+
+def _search(head: list[str], reading: Reading) -> _Found | None:
+    filled = [line for line in head if line.strip() and len(line) < 10_000]
+    lines = [line for line in filled if not _METADATA.fullmatch(line) and not _DOCUMENT_START.match(line)]
+    has_gaps = any(
+        before.strip() and not line.strip() for before, line in pairwise("\n".join(head).strip().split("\n"))
+    )
+    for separator in ("\t", ",", ";", " "):
+        if lines and sum(separator in line for line in lines) >= len(lines) / 2:
+            rows = [row for line in lines if any(row := _split(line, separator))]
+            if rows and (layout := find_layout(rows, reading.source, has_gaps)):
+                return _Found(separator, layout, certainty(layout, separator, has_gaps, len(lines) < len(filled)))
+    return None
+
+
+def _untagged(file: File, reading: Reading) -> _Found:
+    """Words alone can still be tagged."""
+    lines = [_cleaned(line) for _, line in file.head if line.strip() and not line.startswith("#")]
+    if not lines:
+        return _Found("\t", Layout(2, 0, (1,)), Certainty.CERTAIN)
+    separator = "\t" if "\t" in lines[0] else " "
+    width, word = max(len(_split(line, separator)) for line in lines), reading.source.word_column
+    if reading.source.tag_columns or not (width == 1 or (word and word <= width and not reading.labels)):
+        hint = "Each line needs a word and a tag such as O or B-PER. `word_column` and `tag_columns` can name them."
+        raise DataError(f"no column holds tags: {lines[0]!r:.80}", reading.name, hint)
+    if reading.labels:
+        reading.findings.warn("no tags", reading.name, "has no column of tags, so it is read as unlabelled")
+    return _Found(separator, Layout(width, (word or 1) - 1, ()), Certainty.CERTAIN)
+
+
+def _described(layout: Layout, labels: bool) -> str:
+    def numbered(columns: tuple[int, ...]) -> str:
+        return f"column{'s' * (len(columns) > 1)} {' and '.join(str(column + 1) for column in columns)}"
+
+    parts = [f"words in {numbered((layout.word,))}"]
+    parts += [f"{SCHEME} tags in {numbered(layout.tags)}"] * bool(labels and layout.tags)
+    parts += [f"sentences by {numbered(layout.sentence)}"] * bool(layout.sentence)
+    return ", ".join(parts)
+
+
+def _cleaned(line: str) -> str:
+    line = line.rstrip("\r\n")
+    return _MARK.sub("", line) if line.startswith("\ufeff") else line
+
+
+def _split(line: str, separator: str) -> list[str]:
+    """Only ASCII spaces separate: U+3000 and U+00A0 can be words."""
+    if separator == " ":
+        cells = re.split(r"[ \t]+", line.strip(" \t"))
+        return [" ", *cells] if line.startswith(" ") and len(cells) == 1 and cells[0] else cells
+    if separator != "\t":
+        if len(line) > csv.field_size_limit():
+            return [line]
+        return [cell.strip(" ") for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [""])]
+    cells = [cell.strip(" ") for cell in line.rstrip("\t ").split("\t")]
+    if '"' in line:
+        # A lone quote is a word, so only the ways in which spreadsheets quote are undone.
+        quoted = _QUOTED if all(map(_QUOTED.fullmatch, cells)) else _SPREADSHEET_QUOTED
+        cells = [match[1].replace('""', '"') if (match := quoted.fullmatch(cell)) else cell for cell in cells]
+    return cells
+
+
+def _sentences(
+    lines: Iterable[Line], separator: str, layout: Layout, reading: Reading
+) -> Iterator[tuple[_Sentence, int]]:
+    """Each sentence, with the number of its article, or 0 in a file that marks none."""
+    sentence, article, key = _Sentence(), 0, [""] * len(layout.sentence)
+    above_header = layout.header is not None
+    for number, line in chain(lines, [(0, "-DOCSTART-")]):
+        line = _cleaned(line)
+        row = _split(line, separator)
+        blank, starts_article = not "".join(row).strip(), bool(_DOCUMENT_START.match(line))
+        if blank or starts_article:
+            if starts_article or not layout.sentence:
+                if (sentence.rows or "text_json" in sentence.metadata) and not sentence.broken:
+                    yield sentence, article
+                sentence = _Sentence()
+            article += starts_article
+        elif row == layout.header:
+            above_header = False
+        elif not sentence.rows and (match := _METADATA.fullmatch(line)):
+            sentence.metadata[match[1]] = match[2] or ""
+            article += match[1].startswith("newdoc")
+        elif (
+            line.startswith("#") and (not sentence.rows or line.startswith(("# ", "## "))) and not _is_word(row, layout)
+        ):
+            continue
+        elif above_header:
+            reading.findings.notice("title", reading.at(number), "passed over, as it stands above the header")
+        elif (mended := _fit(row, line, layout)) is None:
+            hint = "Each word needs the same columns, and a blank line ends a sentence."
+            message = f"{len(row)} columns where the file has {layout.width}: {line!r:.80}"
+            reading.findings.fail(DataError(message, reading.at(number), hint))
+            sentence.broken = True
+        else:
+            names = (" ".join(mended[column].split()) for column in layout.sentence)
+            before, key = key, [name or old for name, old in zip(names, key, strict=True)]
+            if key != before and sentence.rows:
+                if not sentence.broken:
+                    yield sentence, article
+                sentence = _Sentence()
+            sentence.rows.append(mended)
+            sentence.lines.append(number)
+            sentence.characters += len(line)
+            if sentence.characters > MAX_RECORD_CHARACTERS:
+                raise too_large(reading.at(sentence.lines[0]))
+
+
+def _is_word(row: list[str], layout: Layout) -> bool:
+    if layout.word > 0 or len(row) != layout.width:
+        return False
+    if all(parse_tag(row[column]) for column in layout.tags):
+        return bool(layout.tags) or not _COMMENT.match(row[0])
+    return not _COMMENT.match(row[0]) and (layout.bare or bool(row[0].strip("#")))
+
+
+def _fit(row: list[str], line: str, layout: Layout) -> list[str] | None:
+    """The row with the file's columns, or None. Unused columns at its end may be missing or empty."""
+    needed = max((layout.word, *layout.tags)) + 1
+    if needed <= len(row) and not any(row[layout.width :]):
+        return row
+    spaced = _split(line, " ")
+    for cells in (spaced, fold(spaced, layout.width) if layout.width - 1 in layout.tags else spaced):
+        if len(cells) == layout.width:
+            return cells
+    if layout.width == 2 and layout.word == 0 and len(row) > 2 and parse_tag(row[-1]) and not parse_tag(row[-2]):
+        return [line[: line.rindex(row[-1]) - 1].rstrip(), row[-1]]  # A word that holds the separator.
+    return None
+
+
+def _document(sentence: _Sentence, layout: Layout, tight: bool, group: str | None, reading: Reading) -> Document:
+    locations = [reading.at(number) for number in sentence.lines]
+    location = locations[0] if locations else reading.name
+    words = [row[layout.word] or " " for row in sentence.rows]
+    if reading.source.position_digits:
+        words = [word[0] + word[1:].rstrip("0123456789") for word in words]
+    elif len(words) > 4 and all(re.fullmatch(r".\d+", word) for word in words) and not "".join(words).isascii():
+        message = "each word looks like a character and its position; set the option `position_digits: true`"
+        reading.findings.warn("position digits", location, message)
+    given = sentence.metadata.get("text")
+    if "text_json" in sentence.metadata:
+        given = _unquote(sentence.metadata["text_json"], location)
+    if given is not None and (offsets := locate_words(words, given)) is not None:
+        text = given
+    else:
+        if given is not None:
+            reading.findings.notice("text comment", location, "the words do not spell `# text`, so they are used")
+        text, offsets = join_words(words, tight)
+    spans = []
+    for column in layout.tags if reading.labels else ():
+        tags = [row[column] for row in sentence.rows]
+        if reading.source.rename_tags or reading.source.tag_names:
+            tags = [reading.tag_name(tag, place) for tag, place in zip(tags, locations, strict=True)]
+        spans += reading.tagged(tags, offsets, locations, layout.bare)
+    entities = reading.tidy(text, spans, location) if reading.labels and layout.tags else None
+    name = sentence.metadata.get("sent_id") or sentence.metadata.get("id")
+    places = word_places(reading.name, offsets, sentence.lines)
+    return Document(text, entities, name, sentence.metadata.get("language"), location, group, places=places)
+
+
+def _unquote(quoted: str, location: str) -> str:
+    try:
+        if quoted.startswith('"'):
+            return str(json.loads(quoted))
+    except ValueError:
+        pass
+    raise DataError("`# text_json` is not a JSON string", location, "Correct or remove that line.")

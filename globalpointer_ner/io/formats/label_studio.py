@@ -1,0 +1,165 @@
+"""Label Studio: whole tasks, old and new; the flat rows of JSON-MIN and CSV; and pre-annotations."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, TextIO
+
+from globalpointer_ner.documents import Document
+from globalpointer_ner.errors import DataError
+from globalpointer_ner.io.formats.json_values import json_line
+from globalpointer_ner.io.formats.records import Record, make_document, objects
+from globalpointer_ner.io.formats.span_records import span_to_record, to_record
+from globalpointer_ner.io.offsets import Mark
+from globalpointer_ner.io.reading import Reading
+
+_ABOUT_THE_WORK = ("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time")
+_FILE_ADDRESS = re.compile(r"(/data/|s3://|gs://|azure-blob://)\S+|https?://\S+\.txt(\?\S*)?")
+_WEB_ADDRESS = re.compile(r"https?://\S+")
+
+
+def fits(record: Record, reading: Reading) -> bool:
+    if isinstance(record.get("data"), dict) and "text" not in record:
+        return True
+    # Predictions keep a row's other fields, and are ours.
+    ours = isinstance(record.get("entities"), list) and not _is_control(record["entities"])
+    return not ours and "annotation_id" in record and "annotator" in record
+
+
+def read(record: Record, location: str, reading: Reading) -> Document | None:
+    if isinstance(record.get("data"), dict):
+        return _read_task(record, location, reading)
+    return _read_row(record, location, reading)
+
+
+def to_results(document: Document, from_name: str = "label", to_name: str = "text") -> list[dict[str, Any]]:
+    """A document's spans as regions. The default tag names are those of Label Studio's own template."""
+    results = []
+    for number, span in enumerate(document.spans):
+        value = {"start": span.start, "end": span.end, "text": document.text[span.start : span.end]}
+        result = {"id": f"e{number}", "from_name": from_name, "to_name": to_name, "type": "labels"}
+        score = {name: value for name, value in span_to_record(span).items() if name == "score"}
+        results.append({**result, "value": {**value, "labels": [span.label]}, **score})
+    return results
+
+
+def to_task(document: Document) -> dict[str, Any]:
+    data = to_record(document)
+    if data.pop("entities", None) is None:
+        return {"data": data}
+    return {"data": data, "predictions": [{"model_version": "gpner", "result": to_results(document)}]}
+
+
+def write(documents: Iterable[Document], stream: TextIO) -> None:
+    stream.write("[")
+    for number, document in enumerate(documents):
+        stream.write((",\n" if number else "\n") + json_line(to_task(document)))
+    stream.write("\n]\n")
+
+
+def _read_task(task: Record, location: str, reading: Reading) -> Document | None:
+    data = task["data"]
+    field = _text_field(data, (), location, reading)
+    reading.say("Label Studio", f"text in `data.{field}`")
+    fields = {"id": task["id"], **data} if "id" in task else data
+    attempts = objects(task.get("annotations") or task.get("completions"), location) if reading.labels else []
+    if "annotations" not in task and "completions" not in task and task.get("predictions") and reading.labels:
+        reading.findings.notice("pre-annotations", location, "has only predictions, which are read as its labels")
+        attempts = objects(task["predictions"], location)
+    if not attempts:
+        return _document(fields, field, None, [], location, reading)
+    finished = [attempt for attempt in attempts if not (attempt.get("was_cancelled") or attempt.get("skipped"))]
+    if not finished:
+        reading.findings.notice("cancelled", location, "left out, as its annotation was cancelled")
+        return None
+    if len(finished) > 1:
+        message = f"has {len(finished)} annotations; the ground truth, or else the latest, is used"
+        reading.findings.notice("several annotations", location, message)
+    results = objects(max(reversed(finished), key=_precedence).get("result"), location)
+    regions = []
+    for result in results:
+        value, target = result.get("value"), result.get("to_name")
+        if not isinstance(value, dict) or not ("start" in value or value.get("labels")):
+            message = f"a result of type {result.get('type')!r:.40} is not a labelled span; left out"
+            reading.findings.notice("not a span", location, message)
+        elif reading.source.tags_field not in (None, result.get("from_name")):
+            reading.findings.notice("other control", location, "a span of another control is left out")
+        elif isinstance(target, str) and target != field and isinstance(data.get(target), str):
+            if not reading.source.text_field:
+                hint = "Name the field to read with the `text_field` option."
+                raise DataError(f"a span is on the field `{target}`, not on `{field}`", location, hint)
+            reading.findings.notice("other field", location, f"a span on the field `{target}` is left out")
+        else:
+            regions.append({**value, "score": result.get("score")})
+    return _document(fields, field, regions, [], location, reading)
+
+
+def _read_row(row: Record, location: str, reading: Reading) -> Document | None:
+    field = _text_field(row, _ABOUT_THE_WORK, location, reading)
+    reading.say("Label Studio's flat rows", f"text in `{field}`")
+    if not reading.labels:
+        return _document(row, field, None, ["entities"], location, reading)
+    controls = [name for name, value in row.items() if _is_control(value)]
+    chosen = [name for name in controls if reading.source.tags_field in (None, name)]
+    reading.say(*(f"spans in `{name}`" for name in chosen))
+    # A control in which nothing was marked is left out of its row.
+    annotated = bool(controls) or row.get("annotation_id") not in (None, "")
+    regions = [region for name in chosen for region in row[name]] if annotated else None
+    document = _document(row, field, regions, ["entities", *controls], location, reading)
+    key = (document.id, document.text) if document.id is not None else len(reading.held)
+    earlier = reading.held.setdefault(key, document)
+    if earlier is not document:
+        reading.findings.notice("several annotations", location, "is a task's second annotation; the latest is used")
+        reading.held[key] = max(document, earlier, key=lambda each: _precedence(each.extra))
+    return None
+
+
+def _is_control(value: Any) -> bool:
+    if not isinstance(value, list) or not value or not all(isinstance(item, dict) for item in value):
+        return False
+    return all("start" in item and any(isinstance(part, list) for part in item.values()) for item in value)
+
+
+def _document(
+    fields: Record, field: str, regions: Sequence[Record] | None, used: list[str], location: str, reading: Reading
+) -> Document:
+    text = fields[field]
+    marks = _marks(regions or (), location, reading)
+    if _FILE_ADDRESS.fullmatch(text) or (_WEB_ADDRESS.fullmatch(text) and any(not mark.mention for mark in marks)):
+        hint = "Put the text itself into the task, or name another field with the `text_field` option."
+        raise DataError(f"`{field}` holds the address of a file, not a text: {text!r:.80}", location, hint)
+    spans = None if regions is None else reading.spans(text, marks, location)
+    return make_document(text, spans, fields, [field, *used], location)
+
+
+def _marks(regions: Sequence[Record], location: str, reading: Reading) -> list[Mark]:
+    labelled = {repr((region.get("start"), region.get("end"))) for region in regions if region.get("labels")}
+    marks = []
+    for region in regions:
+        start, end, labels = region.get("start"), region.get("end"), region.get("labels")
+        if "startOffset" in region:
+            hint = "Only spans in a <Text> tag are read. Export the paragraphs or the page as plain texts."
+            raise DataError("a span counts its place within a paragraph or an HTML element", location, hint)
+        if not labels and repr((start, end)) not in labelled:
+            paths = region.get("taxonomy")
+            labels = region.get("choices")
+            if isinstance(paths, list) and all(isinstance(path, list) for path in paths):
+                labels = ["/".join(map(str, path)) for path in paths]
+        if not labels or not isinstance(labels, list):
+            reading.findings.notice("not a span", location, "a region's note or attribute is not a label; left out")
+            continue
+        marks += [Mark(start, end, label, region.get("text"), region.get("score")) for label in labels]
+    return marks
+
+
+def _precedence(attempt: Record) -> tuple[bool, str]:
+    return attempt.get("ground_truth") is True, str(attempt.get("updated_at") or attempt.get("created_at") or "")
+
+
+def _text_field(data: Record, not_text: Sequence[str], location: str, reading: Reading) -> str:
+    strings = [name for name, value in data.items() if isinstance(value, str)]
+    likely = [name for name in strings if name not in not_text]
+    wanted = reading.source.text_field or ("text" if len(likely) != 1 else likely[0])
+    if wanted not in strings:
+        hint = "Name it with the `text_field` option."
+        raise DataError(f"cannot tell which of the fields {list(data)!r:.200} is the text", location, hint)
+    return wanted

@@ -1,0 +1,78 @@
+"""Batch what comes down a pipe, without keeping a slow writer waiting for a full batch."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import TypeVar
+
+from globalpointer_ner.chunking import Chunk, chunked
+from globalpointer_ner.config import Source
+from globalpointer_ner.documents import Document
+from globalpointer_ner.errors import Findings
+from globalpointer_ner.io.files import STANDARD_INPUT
+from globalpointer_ner.io.sources import read_documents, source_files
+
+T = TypeVar("T")
+# How long a batch's first item waits for others. A fast writer fills the next batch while this one is tagged.
+_PATIENCE_SECONDS = 0.02
+
+
+def document_batches(sources: Sequence[Source], findings: Findings) -> Iterator[list[Document]]:
+    for piped, group in groupby(sources, reads_a_pipe):
+        documents = (each for source in list(group) for each in read_documents(source, findings, labels=False))
+        yield from (arrived_batches if piped else chunked)(documents, lambda document: len(document.text))
+
+
+def reads_a_pipe(source: Source) -> bool:
+    return any(map(is_pipe, source_files(source)))
+
+
+def is_pipe(path: Path) -> bool:
+    """Standard input, a named pipe or a terminal: it can be read only once, and may keep its reader waiting."""
+    return str(path) == STANDARD_INPUT or not (path.is_file() or path.is_dir())
+
+
+def arrived_batches(items: Iterable[T], characters: Callable[[T], int]) -> Iterator[list[T]]:
+    """Each batch is what has arrived since the last. A thread reads `items`, at most one full batch ahead.
+
+    An error in reading is raised after the items before it.
+    """
+    batch, changed = Chunk(characters), threading.Condition()
+    ended = abandoned = False
+    failure: BaseException | None = None
+
+    def read() -> None:
+        nonlocal ended, failure
+        try:
+            for item in items:
+                with changed:
+                    batch.add(item)
+                    if len(batch.items) == 1 or batch.full:
+                        changed.notify()
+                    changed.wait_for(lambda: abandoned or not batch.full)
+                    if abandoned:
+                        return
+        except BaseException as error:
+            failure = error
+        with changed:
+            ended = True
+            changed.notify()
+
+    def arrived() -> list[T]:
+        with changed:
+            changed.wait_for(lambda: ended or batch.items)
+            changed.wait_for(lambda: ended or batch.full, _PATIENCE_SECONDS)
+            changed.notify()
+            return batch.take()
+
+    # A daemon, since nothing can wake it from a pipe that stays silent.
+    threading.Thread(target=read, name="gpner-reader", daemon=True).start()
+    try:
+        yield from iter(arrived, [])
+    finally:
+        with changed:
+            abandoned = True
+            changed.notify()
+    if failure:
+        raise failure

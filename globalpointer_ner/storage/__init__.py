@@ -1,0 +1,1 @@
+"""What gpner keeps on disk: atomic writes, model folders and checkpoints."""

@@ -1,0 +1,61 @@
+"""The README.md of a model folder: labels, data, scores and how to load it."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from globalpointer_ner.storage.model_files import replace_card
+from globalpointer_ner.storage.model_folder import CARD_FILE, ModelSettings
+
+__all__ = ["CARD_FILE", "write_card"]
+
+_USE = """## Use
+
+`MODEL` is this folder, or its name on the Hugging Face hub. It needs gpner: `transformers.pipeline` cannot load the
+span head, and would tag with random weights in its place.
+
+```sh
+gpner predict --model MODEL texts.txt
+```
+
+```python
+from globalpointer_ner import Recognizer
+
+Recognizer.load("MODEL").predict(["Some text"])
+```
+"""
+
+
+def write_card(folder: Path, settings: ModelSettings) -> None:
+    facts = settings.training
+    span = f"up to {settings.max_span} tokens" if settings.max_span else "of any length that fits a window"
+    lines = [
+        "---\nlibrary_name: gpner\ninference: false\ntags: [gpner, globalpointer, named-entity-recognition]\n---\n",
+        "# Named-entity recogniser\n",
+        f"Trained with gpner: a GlobalPointer head on {_plain(facts.get('encoder', 'a BERT-style encoder'))}.",
+        f"It reads text of any length in windows of {settings.max_length} tokens, and finds entities {span}",
+        f"with {settings.decoding} decoding. Expect lower scores on text unlike its training data.\n",
+        f"Labels: {', '.join(map(_plain, settings.labels))}.\n",
+    ]
+    if exported := facts.get("export"):
+        lines.append(f"This is an ONNX export in {exported}. The scores below are those of the model before export.\n")
+    if data := facts.get("data"):
+        lines += ["## Data\n", f"{data['documents']:,} training documents with {data['entities']:,} entities, from:\n"]
+        lines += [*(f"- {_plain(source)}" for source in data["sources"]), ""]
+    for split, note in (("dev", "Dev also chose the step and threshold."), ("test", "Test was scored once.")):
+        if split in facts:
+            lines += [f"## Scores on {split}\n", f"{note}\n", *_table(facts[split]), ""]
+    replace_card(folder, "\n".join([*lines, _USE]))
+
+
+def _table(scores: dict[str, Any]) -> list[str]:
+    rows = [*((_plain(label), row) for label, row in scores["labels"].items()), ("**all**", scores)]
+    return ["| Label | Precision | Recall | F1 | Gold |", "|---|--:|--:|--:|--:|"] + [
+        f"| {name} | {100 * row['precision']:.1f} | {100 * row['recall']:.1f} | {100 * row['f1']:.1f} | {row['gold']} |"
+        for name, row in rows
+    ]
+
+
+def _plain(text: str) -> str:
+    """Users' text, with nothing in it that Markdown would act on."""
+    return re.sub(r"([\\`*_\[\]<>|&~$#!])", r"\\\1", " ".join(text.split()))

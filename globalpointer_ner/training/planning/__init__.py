@@ -1,0 +1,1 @@
+"""From a config, its data and this machine to a `Plan`."""

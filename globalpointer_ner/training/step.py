@@ -1,0 +1,171 @@
+"""Take optimiser steps, on one process or many, and hold everything that they change."""
+
+import math
+import random
+import warnings
+from collections.abc import Mapping
+from contextlib import nullcontext
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+from torch import Tensor
+
+from globalpointer_ner.config import Config
+from globalpointer_ner.errors import RunError, logger
+from globalpointer_ner.inference.recognizer import Recognizer
+from globalpointer_ner.inference.torch_backend import TorchBackend
+from globalpointer_ner.nn.devices import is_out_of_memory
+from globalpointer_ner.training.batching import Step, Streams
+from globalpointer_ner.training.dataset import Dataset
+from globalpointer_ner.training.distributed import resolve_precision
+from globalpointer_ner.training.methods import METHODS, sections_in_use
+from globalpointer_ner.training.network import build_model, resolve_dropout, suit_machine
+from globalpointer_ner.training.objective import Objective
+from globalpointer_ner.training.optimiser import build_optimiser, prepare_update, resolve_rates, schedule
+from globalpointer_ner.training.planning.recipe import epoch_ends
+
+
+class TrainingState:
+    def __init__(self, config: Config, dataset: Dataset, accelerator: Accelerator, device: torch.device) -> None:
+        training, sections = config.training, sections_in_use(config, dataset)
+        self.training, self.seed, self.dataset = training, config.seed, dataset
+        self.accelerator, self.device = accelerator, device
+        self.streams = Streams(dataset, training, config.seed)
+        self.epoch_ends = epoch_ends(self.streams, training)
+        self.total_steps = min(self.epoch_ends[-1], training.max_steps or self.epoch_ends[-1])
+
+        comparing = [name for name in sections if METHODS[name].dropout_passes > 1]
+        dropout = resolve_dropout(config.model.dropout, dataset.pretrained.config, comparing)
+        model = build_model(dataset, config.model.layers, dropout, config.seed)
+        suit_machine(model, device, training.gradient_checkpointing)
+        self.methods = {name: METHODS[name](section, dataset) for name, section in sections.items()}
+        self.objective = Objective(model, self.methods, dataset, training.freeze_embeddings).to(device)
+        # torch objects to the name under which accelerate passes `broadcast_buffers`.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            self.wrapped = accelerator.prepare_model(self.objective, device_placement=False)
+
+        self.rates = resolve_rates(model.encoder, training, device.type)
+        self.optimiser = build_optimiser(self.objective, training, self.rates)
+        self.precision = resolve_precision(training.precision, device, dataset.pretrained.width)
+        self.half = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(self.precision)
+        self.scaler = torch.amp.GradScaler(device.type, enabled=self.half == torch.float16)
+        self.splits = training.accumulation
+
+    def step(self, number: int) -> dict[str, float]:
+        """Take step `number`, from 0, and return what there is to log of it."""
+        weights = self.objective.weights((number + 1) / self.total_steps)
+        step = self.streams.step(number, {stream for name in weights for stream in self.methods[name].reads})
+        logged = self.gradients(number, step, weights)
+        share = schedule(number, self.total_steps, self.training.warmup)
+        self.scaler.unscale_(self.optimiser)
+        norm = prepare_update(self.optimiser, share, self.training.clip)
+        # In fp16 an overflowing gradient is routine: the scaler skips the step and lowers its scale.
+        self._require_finite(number, logged if self.scaler.is_enabled() else {**logged, "gradient": norm})
+        self.scaler.step(self.optimiser)
+        self.scaler.update()
+        self.optimiser.zero_grad()
+        self._seed(number, "rehearsal")  # The same on every rank, so that what methods learn alone stays equal.
+        for name, weight in weights.items():
+            method = self.methods[name]
+            logged |= method.after_step(logged, step) | {f"{name}_weight": weight}
+        return logged | {"learning_rate": self.rates.learning_rate * share}
+
+    def gradients(self, number: int, step: Step, weights: Mapping[str, float]) -> dict[str, float]:
+        """Fill every `.grad` with the whole step's gradient, and return the step's terms."""
+        names = ["loss", *(self.methods[name].term_name for name in weights)]
+        while (totals := self._try_local_gradients(number, step, weights, names)) is None:
+            self._split_further(step)
+        if self.accelerator.num_processes > 1:
+            # Ranks make different numbers of passes, or none, so they meet in one more that adds nothing.
+            self.scaler.scale(self.wrapped(None, step, weights).total).backward()
+            totals = self.accelerator.reduce(totals, "sum")
+        return dict(zip(names, totals.tolist(), strict=True))
+
+    def recognizer(self) -> Recognizer:
+        """The model so far, with dropout off until `objective.train()`. It tags in bf16 if it learns in it."""
+        backend = TorchBackend(
+            self.objective.current_model().eval(), None, "bf16" if self.precision == "bf16" else "fp32"
+        )
+        return Recognizer(self.dataset.settings, self.dataset.tokenizer, backend)
+
+    def resolved(self) -> dict[str, Any]:
+        """What each `auto` became, by dotted key."""
+        fitted = ("max_length", "max_span", "decoding", "whole_words", "capitals", "projection")
+        training = {"epochs": len(self.epoch_ends), **self.rates._asdict(), "precision": self.precision}
+        model = {f"model.{key}": getattr(self.dataset.settings, key) for key in fitted}
+        return model | {f"training.{key}": value for key, value in training.items()}
+
+    def state_dict(self) -> dict[str, Any]:
+        """No random state and no position in the data: both follow from the seed and the step's number."""
+        return {
+            "parameters": {name: value.detach() for name, value in self._trained().items()},
+            "optimiser": self.optimiser.state_dict(),
+            "scaler": self.scaler.state_dict(),
+            "methods": {name: method.state() for name, method in self.methods.items()},
+            "splits": self.splits,
+        }
+
+    @torch.no_grad()
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        for name, parameter in self._trained().items():
+            parameter.copy_(state["parameters"][name])
+        self.optimiser.load_state_dict(state["optimiser"])
+        if state["scaler"]:
+            self.scaler.load_state_dict(state["scaler"])
+        for name, own in state["methods"].items():
+            self.methods[name].restore(own)
+        self.splits = max(self.splits, state["splits"])
+
+    def _trained(self) -> dict[str, torch.nn.Parameter]:
+        return {name: value for name, value in self.objective.named_parameters() if value.requires_grad}
+
+    def _try_local_gradients(
+        self, number: int, step: Step, weights: Mapping[str, float], names: list[str]
+    ) -> Tensor | None:
+        """This process's share of each named term; None if memory ran out."""
+        rank, processes = self.accelerator.process_index, self.accelerator.num_processes
+        self._seed(number, f"rank {rank}")
+        for method in self.methods.values():
+            method.before_step()
+        totals = torch.zeros(len(names), device=self.device)
+        try:
+            with self.wrapped.no_sync() if processes > 1 else nullcontext():
+                for part in step.pieces(rank, processes, self.splits):
+                    # Some versions of torch would reuse a teacher's casts, which carry no gradient, for its pupil.
+                    with torch.autocast(self.device.type, self.half, self.half is not None, cache_enabled=False):
+                        result = self.wrapped(part, step, weights)
+                    self.scaler.scale(result.total * processes).backward()  # DDP averages, and we want the sum.
+                    for name, term in result.terms.items():
+                        totals[names.index(name)] += term
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+            return None
+        return totals
+
+    def _split_further(self, step: Step) -> None:
+        self.optimiser.zero_grad()
+        rows = math.ceil(max(len(part.examples) for part in step.parts) / self.accelerator.num_processes)
+        if self.splits >= rows:
+            raise RunError(
+                "out of memory with a single window in the batch",
+                hint="Lower `model.max_length` or `model.layers`, or set `training.gradient_checkpointing: true`.",
+            )
+        self.splits *= 2
+        logger.warning("Out of memory; going on with each batch in %d passes, which learns the same.", self.splits)
+
+    def _require_finite(self, number: int, values: dict[str, float]) -> None:
+        if broken := next((name for name, value in values.items() if not math.isfinite(value)), None):
+            cause = f"The learning rate ({self.rates.learning_rate:g}) or a regulariser's weight may be too high"
+            cause += (
+                ", or fp16 may have overflowed: try `training.precision: fp32`." if self.scaler.is_enabled() else "."
+            )
+            raise RunError(
+                f"{broken} is {values[broken]}",
+                f"step {number + 1}",
+                f"{cause} The best model so far, if any, is kept.",
+            )
+
+    def _seed(self, number: int, purpose: str) -> None:
+        torch.manual_seed(random.Random(f"{self.seed}/{number}/{purpose}").getrandbits(63))
