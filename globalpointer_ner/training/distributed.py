@@ -13,7 +13,6 @@ from safetensors import SafetensorError
 from globalpointer_ner.config.schema import Training
 from globalpointer_ner.errors import RunError, first_line, missing_extra
 from globalpointer_ner.nn.devices import choose_device, cpu_has_bf16, using_threads
-from globalpointer_ner.training.launch import process_count
 
 BF16_WIDTH = 256
 
@@ -70,7 +69,7 @@ def explained_failures(folder: Path) -> Iterator[None]:
         if isinstance(cause, OSError | SafetensorError):
             raise RunError(f"could not save: {first_line(cause)}", str(folder), f"Free some space. {kept}") from None
         lost = isinstance(error, torch.distributed.DistError) or "gloo" in str(error).lower()
-        if lost and process_count() > 1:
+        if lost and torch.distributed.is_initialized():
             raise RunError("lost contact with another process", hint=kept) from None
         raise
 
