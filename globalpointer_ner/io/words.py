@@ -5,10 +5,12 @@ from itertools import pairwise
 
 import regex
 
-_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ー\u3000-\u303f\uff00-\uff65\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-_UNSPACED = regex.compile(f"[{_SCRIPTS}]")
+UNSPACED_SCRIPTS = (
+    r"\p{Han}\p{Hiragana}\p{Katakana}ー\u3000-\u303f\uff00-\uff65\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+)
+_UNSPACED = regex.compile(f"[{UNSPACED_SCRIPTS}]")
 _HANGUL = regex.compile(r"\p{Hangul}")
-_NEEDS_SPACE = regex.compile(rf"[[\p{{L}}\p{{M}}]--[{_SCRIPTS}\p{{Hangul}}]]{{2}}", regex.V1)
+_NEEDS_SPACE = regex.compile(rf"[[\p{{L}}\p{{M}}]--[{UNSPACED_SCRIPTS}\p{{Hangul}}]]{{2}}", regex.V1)
 
 Offsets = list[tuple[int, int]]
 
