@@ -1,7 +1,7 @@
 """The one form of data: untouched text, and half-open spans that count its code points."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any, Literal, TypeVar
@@ -56,6 +56,9 @@ class Document:
             there on, in rising order.
         labels: The only labels that were annotated here; None for all of them.
         complete: False when some entities were never marked.
+        file: The file or dataset that it was read from, as `location` names it.
+        words: The offsets of its words, where the file gave them.
+        entity_fields: The other fields of its entities, such as `id` and `kb_id`, by each one's `key`.
     """
 
     text: str
@@ -68,6 +71,9 @@ class Document:
     places: Sequence[tuple[int, str]] = field(default=(), compare=False, repr=False)
     labels: frozenset[str] | None = field(default=None, repr=False)
     complete: bool = field(default=True, repr=False)
+    file: str = field(default="", compare=False, repr=False)
+    words: Sequence[tuple[int, int]] = field(default=(), compare=False, repr=False)
+    entity_fields: Mapping[tuple[int, int, str], dict[str, Any]] = field(default_factory=dict, repr=False)
 
     @property
     def spans(self) -> tuple[Span, ...]:

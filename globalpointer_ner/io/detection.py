@@ -1,6 +1,7 @@
 """Choose a file's format from the table, and read it. A named format beats the suffix, which beats the content."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from globalpointer_ner.documents import Document
@@ -22,6 +23,11 @@ def read_file(path: Path, reading: Reading) -> Iterator[Document]:
 
 def read_items(items: Iterable[Document | Raw], reading: Reading) -> Iterator[Document]:
     """All that a reader gives, with each record read by the format that its fields call for."""
+    for document in _documents(items, reading):
+        yield document if document.file else replace(document, file=reading.name)
+
+
+def _documents(items: Iterable[Document | Raw], reading: Reading) -> Iterator[Document]:
     named = _named(reading)
     rows = [row for row in _RECORDS if named in row.names] or _RECORDS
     for item in items:
