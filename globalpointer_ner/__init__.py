@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from globalpointer_ner.config import Config
     from globalpointer_ner.evaluation.evaluate import Evaluation
     from globalpointer_ner.inference.recognizer import Recognizer
+    from globalpointer_ner.taggers.loading import load_tagger
+    from globalpointer_ner.taggers.protocol import Tagger
 
 __version__ = "0.1.0"
 __all__ = [
@@ -25,8 +27,10 @@ __all__ = [
     "Recognizer",
     "Run",
     "Span",
+    "Tagger",
     "distill",
     "evaluate",
+    "load_tagger",
     "read_documents",
     "train",
     "write_documents",
@@ -37,8 +41,10 @@ _HOMES = {
     "Evaluation": "evaluation.evaluate",
     "Recognizer": "inference.recognizer",
     "Run": "api.training",
+    "Tagger": "taggers.protocol",
     "distill": "api.distillation",
     "evaluate": "api.evaluation",
+    "load_tagger": "taggers.loading",
     "read_documents": "api.documents",
     "train": "api.training",
     "write_documents": "api.documents",

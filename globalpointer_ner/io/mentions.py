@@ -59,6 +59,11 @@ def align_mentions(text: str, mentions: Iterable[Mention]) -> Alignment:
     return Alignment(tuple(outer_first(spans)), tuple(not_found))
 
 
+def is_whole_words(text: str, start: int, end: int) -> bool:
+    """Whether a span cuts no word. In scripts without spaces, a word may end at any character."""
+    return bool(_WORD_START.match(text, start) and _WORD_END.match(text, end))
+
+
 def _labelled(occurrences: Offsets, labels: list[str]) -> Iterator[Span]:
     """The nth occurrence with the nth label. The last of the shorter list pairs with the rest of the longer."""
     for index in range(max(len(occurrences), len(labels))):
@@ -92,7 +97,7 @@ class _Search:
         kept: Offsets = []
         for start, end in candidates:
             overlaps = bool(kept) and start < kept[-1][1]
-            if not overlaps and _WORD_START.match(self.text, start) and _WORD_END.match(self.text, end):
+            if not overlaps and is_whole_words(self.text, start, end):
                 kept.append((start, end))
         return kept
 
