@@ -16,7 +16,7 @@ from globalpointer_ner.evaluation.matching import match_predictions
 from globalpointer_ner.evaluation.scores import Predictions
 from globalpointer_ner.inference.calibration import MIN_LOGIT
 from globalpointer_ner.inference.recognizer import Recognizer
-from globalpointer_ner.inference.thresholds import OTHER_LABELS, Threshold, above, by_label, probability
+from globalpointer_ner.inference.thresholds import OTHER_LABELS, Threshold, above, probability
 from globalpointer_ner.io.sources import read_labelled
 from globalpointer_ner.storage.model_folder import SETTINGS_FILE, find_model
 from globalpointer_ner.training.run_folder import RunFolder
@@ -61,7 +61,7 @@ class System:
             return self._stored_predictions(documents, findings, threshold)
         settings = recognizer.settings
         audit_reach(documents, recognizer.tokenizer, settings, findings)
-        floors = by_label(settings, recognizer.raw_threshold(threshold))
+        floors = recognizer.minimum_logits(threshold)
         raw = list(recognizer.raw_stream([document.text for document in documents], min(MIN_LOGIT, *floors.values())))
         self.candidates = [recognizer.calibrated(entities) for entities in raw]
         self.thresholds = {label: probability(floor, settings.calibration) for label, floor in floors.items()}

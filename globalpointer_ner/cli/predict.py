@@ -62,7 +62,7 @@ def predict(
 
     def load() -> Recognizer:
         recognizer = Recognizer.load(model, device=device, threads=threads).in_language(language)
-        recognizer.raw_threshold(floor)  # An unknown label is refused before anything is written.
+        recognizer.minimum_logits(floor)  # An unknown label is refused before anything is written.
         return recognizer
 
     if form := _table_format(to, output):

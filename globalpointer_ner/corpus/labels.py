@@ -47,7 +47,7 @@ def relabel_for_model(
 
 def _mapping_for(settings: ModelSettings, present: set[str]) -> dict[str, str | None]:
     # Format 1 wrote its held-out documents with their new labels, which must not be renamed once more.
-    if settings.format_version == 1 and not (present - set(settings.labels)) & set(settings.relabel):
+    if settings.legacy.held_out_relabelled and not (present - set(settings.labels)) & set(settings.relabel):
         return {}
     unwanted = present - set(settings.keep_labels) if settings.keep_labels is not None else ()
     return dict.fromkeys(unwanted) | settings.relabel

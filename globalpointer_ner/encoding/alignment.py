@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from globalpointer_ner.documents import Document, Span
-from globalpointer_ner.encoding.breaks import AFTER, BEFORE, BLOCK, break_after, break_before
+from globalpointer_ner.encoding.breaks import AFTER, BEFORE, BLOCK
 from globalpointer_ner.encoding.tokenizer import Tokenizer, Tokens, each_encoded
 from globalpointer_ner.encoding.windows import Window, cut_windows
 from globalpointer_ner.errors import Findings
@@ -33,6 +33,7 @@ class Example:
     can_start: NDArray[np.bool_]
     can_end: NDArray[np.bool_]
     capitals: NDArray[np.int8]
+    breaks: NDArray[np.int8]
     gold: NDArray[np.int32]
     language: str | None = None
     labels: frozenset[str] | None = None
@@ -59,7 +60,7 @@ def align(tokens: Tokens, span: Span) -> tuple[int, int] | None:
 
 
 def crosses_block(tokens: Tokens, first: int, last: int) -> bool:
-    return any(break_before(code) == BLOCK for code in tokens.capitals[first + 1 : last + 1].tolist())
+    return BLOCK in tokens.breaks[first + 1 : last + 1, BEFORE].tolist()
 
 
 def window_example(
@@ -70,20 +71,13 @@ def window_example(
         held = (gold[:, 1] >= window.start) & (gold[:, 2] < window.stop)
         gold = gold[held] - np.array([0, window.start, window.start], dtype=np.int32)
     ids, can_start, can_end = tokens.ids[part].copy(), tokens.can_start[part].copy(), tokens.can_end[part].copy()
-    return Example(ids, can_start, can_end, tokens.capitals[part].copy(), gold, language)
-
-
-def encode_document(
-    document: Document, tokenizer: Tokenizer, settings: ModelSettings, findings: Findings
-) -> list[Example]:
-    """A document's windows. Each entity that none of them can hold is reported."""
-    return next(encode_documents([document], tokenizer, settings, findings))
+    return Example(ids, can_start, can_end, tokens.capitals[part].copy(), tokens.breaks[part].copy(), gold, language)
 
 
 def encode_documents(
     documents: Iterable[Document], tokenizer: Tokenizer, settings: ModelSettings, findings: Findings
 ) -> Iterator[list[Example]]:
-    """`encode_document` for each, several times as fast."""
+    """Each document's windows. An entity that none of them can hold is reported."""
     for document, tokens in each_encoded(documents, tokenizer):
         windows = cut_windows(document.text, tokens, settings.max_length - tokenizer.special_count, settings.max_span)
         rows = sorted(_reachable(document, tokens, windows, settings, findings), key=itemgetter(1))
@@ -104,15 +98,15 @@ def join_examples(examples: Sequence[Example]) -> Example:
         return examples[0]
     offsets = np.cumsum([0, *map(len, examples[:-1])])
     gold = [example.gold + np.array([0, shift, shift]) for example, shift in zip(examples, offsets, strict=True)]
-    capitals = np.concatenate([example.capitals for example in examples])
-    for seam in offsets[1:].tolist():
-        capitals[seam - 1] -= AFTER * break_after(capitals[seam - 1])
-        capitals[seam] -= BEFORE * break_before(capitals[seam])
+    breaks = np.concatenate([example.breaks for example in examples])
+    breaks[offsets[1:] - 1, AFTER] = 0
+    breaks[offsets[1:], BEFORE] = 0
     return Example(
         np.concatenate([example.ids for example in examples]),
         np.concatenate([example.can_start for example in examples]),
         np.concatenate([example.can_end for example in examples]),
-        capitals,
+        np.concatenate([example.capitals for example in examples]),
+        breaks,
         np.concatenate(gold).astype(np.int32),
         *examples[0].kind,
     )

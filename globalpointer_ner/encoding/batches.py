@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from globalpointer_ner.encoding.alignment import Example
-from globalpointer_ner.encoding.breaks import BLOCK, break_before
+from globalpointer_ner.encoding.alignment import NO_GOLD, Example
+from globalpointer_ner.encoding.breaks import AFTER, BEFORE, BLOCK
 from globalpointer_ner.encoding.tokenizer import Tokenizer, Tokens
 from globalpointer_ner.encoding.windows import Window
+from globalpointer_ner.storage.model_folder import ModelSettings
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Batch:
 
     Attributes:
         ids, capitals, attention: `[batch, token]`.
+        breaks: The kinds of break before and after each token, `[batch, token, 2]`.
         content: True at the text's own tokens, `[batch, token]`.
         candidates: True where a span is allowed, `[batch, 1, start, width]`; width 0 is a span of one token.
         gold: A row of window, label, start and width for each entity.
@@ -26,6 +28,7 @@ class Batch:
 
     ids: NDArray[np.int64]
     capitals: NDArray[np.int64]
+    breaks: NDArray[np.int64]
     attention: NDArray[np.bool_]
     content: NDArray[np.bool_]
     candidates: NDArray[np.bool_]
@@ -48,46 +51,65 @@ def group_by_length(
     return batches
 
 
-def collate(examples: Sequence[Example], tokenizer: Tokenizer, max_span: int | None) -> Batch:
+def collate(examples: Sequence[Example], tokenizer: Tokenizer, settings: ModelSettings) -> Batch:
     offset = len(tokenizer.prefix)
     gold = [
         (row, label, first + offset, last - first)
         for row, example in enumerate(examples)
         for label, first, last in example.gold.tolist()
     ]
-    return _pad([(example, slice(None)) for example in examples], tokenizer, max_span, gold)
+    return _pad([(example, slice(None)) for example in examples], tokenizer, settings, gold)
 
 
-def collate_windows(rows: Sequence[tuple[Tokens, Window]], tokenizer: Tokenizer, max_span: int | None) -> Batch:
+def collate_windows(rows: Sequence[tuple[Tokens, Window]], tokenizer: Tokenizer, settings: ModelSettings) -> Batch:
     """A batch to predict on, straight from each text's tokens."""
-    return _pad([(tokens, slice(*window)) for tokens, window in rows], tokenizer, max_span, [])
+    return _pad([(tokens, slice(*window)) for tokens, window in rows], tokenizer, settings, [])
+
+
+def random_batch(lengths: Sequence[int], tokenizer: Tokenizer, settings: ModelSettings) -> Batch:
+    """Windows of random tokens, the same for the same lengths, to trace or compare networks with."""
+    generator = np.random.default_rng(list(lengths))
+    examples = []
+    for length in lengths:
+        ids = generator.integers(tokenizer.backend.get_vocab_size(), size=length, dtype=np.int32)
+        anywhere = np.ones(length, dtype=bool)
+        capitals = generator.integers(3, size=length, dtype=np.int8)
+        breaks = np.zeros((length, 2), dtype=np.int8)
+        if settings.splitting.breaks:
+            breaks[0, BEFORE] = breaks[-1, AFTER] = BLOCK
+        examples.append(Example(ids, anywhere, anywhere, capitals, breaks, NO_GOLD))
+    return collate(examples, tokenizer, settings)
 
 
 def _pad(
     rows: Sequence[tuple[Example | Tokens, slice]],
     tokenizer: Tokenizer,
-    max_span: int | None,
+    settings: ModelSettings,
     gold: Sequence[tuple[int, int, int, int]],
 ) -> Batch:
     own_ids = [tokens.ids[part] for tokens, part in rows]
     lengths = np.array(list(map(len, own_ids)))
     offset, longest = len(tokenizer.prefix), int(lengths.max())
-    length, width = longest + tokenizer.special_count, min(max_span or longest, longest)
+    length, width = longest + tokenizer.special_count, min(settings.max_span or longest, longest)
     positions, stops = np.arange(length), offset + lengths
     content = (positions >= offset) & (positions < stops[:, None])
     attention = positions < (stops + len(tokenizer.suffix))[:, None]
     # Padding is masked and comes last, so its id changes nothing.
     ids, capitals = np.zeros((2, len(rows), length), dtype=np.int64)
+    breaks = np.zeros((len(rows), length, 2), dtype=np.int64)
     can_start = np.zeros((len(rows), length), dtype=bool)
     can_end = np.zeros((len(rows), length + width - 1), dtype=bool)
     ids[:, :offset] = tokenizer.prefix
     ids[content] = np.concatenate(own_ids)
     ids[attention & (positions >= stops[:, None])] = tokenizer.suffix * len(rows)
     capitals[content] = np.concatenate([tokens.capitals[part] for tokens, part in rows])
+    breaks[content] = np.concatenate([tokens.breaks[part] for tokens, part in rows])
     can_start[content] = np.concatenate([tokens.can_start[part] for tokens, part in rows])
     can_end[:, :length][content] = np.concatenate([tokens.can_end[part] for tokens, part in rows])
     candidates = can_start[:, :, None] & np.lib.stride_tricks.sliding_window_view(can_end, width, axis=1)
-    if tokenizer.splitting.blocks and (opens := break_before(capitals) == BLOCK)[:, offset + 1 :].any():
+    if tokenizer.splitting.blocks and (opens := breaks[:, :, BEFORE] == BLOCK)[:, offset + 1 :].any():
         blocks = np.pad(opens, ((0, 0), (0, width - 1))).cumsum(axis=1, dtype=np.int32)
         candidates &= blocks[:, :length, None] == np.lib.stride_tricks.sliding_window_view(blocks, width, axis=1)
-    return Batch(ids, capitals, attention, content, candidates[:, None], np.array(gold, dtype=np.int64).reshape(-1, 4))
+    return Batch(
+        ids, capitals, breaks, attention, content, candidates[:, None], np.array(gold, dtype=np.int64).reshape(-1, 4)
+    )

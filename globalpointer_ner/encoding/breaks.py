@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import TypeVar
 
 import numpy as np
 import regex
@@ -12,8 +11,8 @@ from globalpointer_ner.encoding.characters import BLANK, IDEOGRAPHS, PUNCTUATION
 
 # `LINE` is a newline that may yet fall inside a name. `BLOCK` surely parts two things.
 LINE, BLOCK = 1, 2
-# A token's breaks travel with its capitals, as `capitals + BEFORE * kind before it + AFTER * kind after it`.
-BEFORE, AFTER = 3, 9
+# The columns of `Tokens.breaks`.
+BEFORE, AFTER = 0, 1
 
 # The widths at which people wrap prose. Narrower lines are more often a list, and wider ones whole paragraphs.
 NARROWEST, WIDEST = 35, 132
@@ -26,8 +25,6 @@ _NEIGHBOURS = 3
 _CELL = regex.compile(r"(?<=\S) *+\t")
 _FIRST_WORD = regex.compile(rf"\s*+([^\s{UNSPACED}]+|.)")
 _WIDE = regex.compile(rf"[{IDEOGRAPHS}\p{{Hangul}}]")
-
-Codes = TypeVar("Codes", int, NDArray[np.int8], NDArray[np.int64])
 
 
 def find_breaks(text: str) -> Iterator[tuple[int, int]]:
@@ -71,12 +68,12 @@ def _line_ends(lines: list[str]) -> Iterator[int]:
             yield BLOCK
 
 
-def break_codes(breaks: list[tuple[int, int]], starts: NDArray[np.int32]) -> NDArray[np.int8]:
-    """What each token adds to its capitals. Of several breaks between two tokens, the strongest counts."""
+def token_breaks(breaks: list[tuple[int, int]], starts: NDArray[np.int32]) -> NDArray[np.int8]:
+    """The kinds of break before and after each token, `[token, 2]`. Of several in one gap, the strongest counts."""
     positions, kinds = np.array(breaks, dtype=np.int32).reshape(-1, 2).T
     gaps = np.zeros(len(starts) + 1, dtype=np.int8)
     np.maximum.at(gaps, starts.searchsorted(positions), kinds.astype(np.int8))
-    return (BEFORE * gaps[:-1] + AFTER * gaps[1:]).astype(np.int8)
+    return np.stack([gaps[:-1], gaps[1:]], axis=1)
 
 
 def bare_blocks(breaks: list[tuple[int, int]], classes: NDArray[np.uint8], bounds: list[int]) -> NDArray[np.intp]:
@@ -91,14 +88,6 @@ def bare_blocks(breaks: list[tuple[int, int]], classes: NDArray[np.uint8], bound
     before, after = solid[following - 1], solid[following]
     same_text = np.searchsorted(bounds, before, side="right") == np.searchsorted(bounds, after, side="right")
     return before[same_text & ~among(classes[before], PUNCTUATION)] + 1
-
-
-def break_before(code: Codes) -> Codes:
-    return code % AFTER // BEFORE
-
-
-def break_after(code: int) -> int:
-    return code // AFTER
 
 
 def _width(text: str) -> int:

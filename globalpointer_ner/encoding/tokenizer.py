@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, chain, pairwise, tee
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +12,7 @@ import tokenizers
 from numpy.typing import NDArray
 
 from globalpointer_ner.documents import Document
-from globalpointer_ner.encoding.breaks import bare_blocks, break_codes, find_breaks
+from globalpointer_ner.encoding.breaks import bare_blocks, find_breaks, token_breaks
 from globalpointer_ner.encoding.characters import (
     BLANK,
     CAPITAL,
@@ -34,7 +34,7 @@ from globalpointer_ner.storage.model_folder import TOKENIZER_FILE, Splitting, da
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
-    """One text's tokens, without special tokens. Every array is `[token]`.
+    """One text's tokens, without special tokens. Every array has a row for each token.
 
     Attributes:
         starts, ends: Character offsets into the untouched text.
@@ -42,7 +42,7 @@ class Tokens:
             first can begin and only the last can finish, so a character span has one token span at most. The comma
             that stands for a break can do neither.
         capitals: 0 for a token without capital letters, 1 for one with some, and 2 for several letters, all capitals.
-            Where the model sees breaks, those around the token are added to this, as `breaks.py` says.
+        breaks: The kinds of break before and after the token, `[token, 2]`; 0 for none, or if the model sees none.
     """
 
     ids: NDArray[np.int32]
@@ -51,6 +51,7 @@ class Tokens:
     can_start: NDArray[np.bool_]
     can_end: NDArray[np.bool_]
     capitals: NDArray[np.int8]
+    breaks: NDArray[np.int8]
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -67,12 +68,14 @@ class Tokenizer:
         backend.no_truncation()
         backend.no_padding()
         backend.encode_special_tokens = True
-        self.backend, self.splitting, self.whole_words = backend, splitting, whole_words
+        self.backend = backend
+        self.splitting = splitting
+        self.whole_words = whole_words
         probe = backend.encode("a")
         content = [index for index, sequence in enumerate(probe.sequence_ids) if sequence is not None]
         self.prefix: list[int] = probe.ids[: content[0]]
         self.suffix: list[int] = probe.ids[content[-1] + 1 :]
-        self._speller = Truecaser(backend) if splitting.recase else None
+        self._truecaser = Truecaser(backend) if splitting.recase else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The backend's own pickle forgets `encode_special_tokens`.
@@ -90,13 +93,13 @@ class Tokenizer:
         return len(self.prefix) + len(self.suffix)
 
     def unknown_id(self) -> int | None:
-        """Slow for a large vocabulary; ask once."""
+        """The id of the unknown token, if there is one. Slow for a large vocabulary."""
         model = json.loads(self.backend.to_str())["model"]
         token = model.get("unk_token")
         return self.backend.token_to_id(token) if token else model.get("unk_id")
 
     def encode(self, texts: Sequence[str]) -> list[Tokens]:
-        """Many texts in one call are several times as fast as one call each."""
+        """Each text's tokens. Many texts in one call are several times as fast as one call each."""
         encoded: list[Tokens] = []
         for group in groups(texts):
             *_, finished = self._steps(group)
@@ -124,8 +127,8 @@ class Tokenizer:
         if breaks:
             codes[bare_blocks(breaks, classes, bounds)] = ord(",")
         plain = as_text(codes)
-        if self._speller:
-            plain = "".join(self._speller.respell(plain[start:end]) for start, end in pairwise(bounds))
+        if self._truecaser:
+            plain = "".join(self._truecaser.truecase(plain[start:end]) for start, end in pairwise(bounds))
         tables = [np.zeros((3, 0), dtype=np.int32)]
         for table in piece_tables(self.backend, self.splitting, plain, bounds):
             tables.append(table)
@@ -139,8 +142,8 @@ class Tokenizer:
             can_start &= ~inside[starts]
             can_end &= ~inside[ends]
         capitals = _capitals(classes, starts, ends)
+        around = token_breaks(breaks, starts)
         if breaks:
-            capitals += break_codes(breaks, starts)
             written = ~among(classes[starts], BLANK)
             can_start &= written
             can_end &= written
@@ -148,7 +151,7 @@ class Tokenizer:
         shifts = np.repeat(np.array(bounds[:-1], dtype=np.int32), np.diff(firsts))
         starts, ends = starts - shifts, ends - shifts
         encoded = (
-            Tokens(ids[own], starts[own], ends[own], can_start[own], can_end[own], capitals[own])
+            Tokens(ids[own], starts[own], ends[own], can_start[own], can_end[own], capitals[own], around[own])
             for own in (slice(*pair) for pair in pairwise(firsts.tolist()))
         )
         yield [_in_source(each, reading) if reading else each for each, reading in zip(encoded, readings, strict=True)]
@@ -158,7 +161,9 @@ def _in_source(tokens: Tokens, reading: Reading) -> Tokens:
     """Offsets into the untouched text. One reference may stand for two characters, and so for two tokens."""
     starts, ends = reading.starts[tokens.starts], reading.ends[tokens.ends - 1]
     can_start, can_end = _edges(starts, ends)
-    return Tokens(tokens.ids, starts, ends, can_start & tokens.can_start, can_end & tokens.can_end, tokens.capitals)
+    return replace(
+        tokens, starts=starts, ends=ends, can_start=can_start & tokens.can_start, can_end=can_end & tokens.can_end
+    )
 
 
 def _edges(starts: NDArray[np.int32], ends: NDArray[np.int32]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:

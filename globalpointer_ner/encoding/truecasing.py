@@ -3,7 +3,7 @@
 To such a vocabulary `GERMANY` and `germany` are a few meaningless pieces, and `Germany` is a word that the encoder has
 seen a million times. The model still learns how the word was written, from the token's `capitals`.
 
-Only a text that is all in one case is respelt. In any other, a word's case is the encoder's best sign of a name or an
+Only a text that is all in one case is truecased. In any other, a word's case is the encoder's best sign of a name or an
 acronym, and taking it away costs several points of F1.
 """
 
@@ -19,7 +19,7 @@ _MOST_REMEMBERED = 100_000
 
 
 class Truecaser:
-    """A word keeps its length, and gets the same spelling whichever case it came in."""
+    """Gives each word the same spelling whichever case it came in, and keeps its length."""
 
     def __init__(self, backend: tokenizers.Tokenizer) -> None:
         self.backend = backend
@@ -27,7 +27,7 @@ class Truecaser:
         self._special = {number for number, token in backend.get_added_tokens_decoder().items() if token.special}
         self._known: dict[str, str] = {}
 
-    def respell(self, text: str) -> str:
+    def truecase(self, text: str) -> str:
         if not text.islower() and not text.replace("ß", "").isupper():
             return text
         parts = _WORD.split(text)

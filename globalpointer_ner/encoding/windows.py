@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from globalpointer_ner.encoding.breaks import break_before
+from globalpointer_ner.encoding.breaks import BEFORE
 from globalpointer_ner.encoding.tokenizer import Tokens
 
 _SENTENCE_ENDS = frozenset(".!?。！？；؟।…")
@@ -59,9 +59,9 @@ def owner(windows: Sequence[Window], seen_in: int, first: int, last: int) -> int
 
 
 def _best_cut(text: str, tokens: Tokens, earliest: int, latest: int) -> int:
-    """The latest of the best places: a break, else a newline, a sentence's end, a space, or where a span may start."""
+    """Where to cut: the last break, else the last newline, sentence end, space, or place where a span may start."""
     before, after = slice(earliest - 1, latest), slice(earliest, latest + 1)
-    columns = tokens.ends[before], tokens.starts[after], tokens.can_start[after], break_before(tokens.capitals[after])
+    columns = tokens.ends[before], tokens.starts[after], tokens.can_start[after], tokens.breaks[after, BEFORE]
     rows = zip(range(earliest, latest + 1), *(column.tolist() for column in columns), strict=True)
     qualities = [
         (

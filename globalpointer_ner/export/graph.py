@@ -25,7 +25,7 @@ OPSET = 17
 MOST_BYTES = 2_000_000_000
 _RANGES = "gpner.ranges"
 _TOKENS = {0: "batch", 1: "token"}
-_AXES = {"ids": _TOKENS, "capitals": _TOKENS, "attention": _TOKENS, "ends": {0: "token", 1: "width"}}
+_AXES = {"ids": _TOKENS, "capitals": _TOKENS, "breaks": _TOKENS, "attention": _TOKENS, "ends": {0: "token", 1: "width"}}
 _OUTPUT_AXES = {"scores": {0: "batch", 2: "token", 3: "width"}, "states": _TOKENS}
 
 
@@ -34,8 +34,10 @@ class _Graph(nn.Module):
         super().__init__()
         self.model = model
 
-    def forward(self, ids: Tensor, capitals: Tensor, attention: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
-        states = self.model.states(self.model.embed(ids, capitals), attention)
+    def forward(
+        self, ids: Tensor, capitals: Tensor, breaks: Tensor, attention: Tensor, ends: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        states = self.model.states(self.model.embed(ids, capitals, breaks), attention)
         return band_scores(self.model.head, states, ends), states
 
 

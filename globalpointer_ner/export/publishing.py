@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from globalpointer_ner.documents import Document
-from globalpointer_ner.encoding.alignment import NO_GOLD, Example
-from globalpointer_ner.encoding.batches import Batch, collate
+from globalpointer_ner.encoding.batches import Batch, random_batch
 from globalpointer_ner.errors import ModelError, RunError, UsageError, missing_extra
 from globalpointer_ner.export.tolerance import check_loss
 from globalpointer_ner.inference.onnx_backend import OnnxBackend
@@ -19,11 +18,11 @@ from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.storage.model_card import write_card
 from globalpointer_ner.storage.model_files import publish
 from globalpointer_ner.storage.model_folder import (
-    FORMAT_VERSION,
     ONNX_FILE,
     ONNX_WEIGHTS_FILE,
     SETTINGS_FILE,
     TOKENIZER_FILE,
+    Legacy,
     find_model,
     is_export,
     read_settings,
@@ -56,7 +55,7 @@ def export_model(
     original = Recognizer.load(folder, device="cpu", threads=threads)
     assert isinstance(original.backend, TorchBackend)
     facts = original.settings.training | {"export": "int8" if int8 else "fp32"}
-    settings = original.settings.model_copy(update={"training": facts, "format_version": FORMAT_VERSION})
+    settings = original.settings.model_copy(update={"training": facts, "legacy": Legacy()})
     with publish(output) as draft, tempfile.TemporaryDirectory(dir=draft) as scratch:
         plain = Path(scratch) if int8 else draft
         example = _random_batch(original, [5, 3])
@@ -116,9 +115,4 @@ def _samples(recognizer: Recognizer) -> Iterator[Batch]:
 
 
 def _random_batch(recognizer: Recognizer, lengths: Sequence[int]) -> Batch:
-    generator, size = np.random.default_rng(list(lengths)), recognizer.tokenizer.backend.get_vocab_size()
-    examples = []
-    for length in lengths:
-        ids, anywhere = generator.integers(size, size=length, dtype=np.int32), np.ones(length, dtype=bool)
-        examples.append(Example(ids, anywhere, anywhere, generator.integers(3, size=length, dtype=np.int8), NO_GOLD))
-    return collate(examples, recognizer.tokenizer, recognizer.settings.max_span)
+    return random_batch(lengths, recognizer.tokenizer, recognizer.settings)

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from globalpointer_ner.encoding.batches import Batch
 from globalpointer_ner.errors import RunError
+from globalpointer_ner.inference.backend import Backend
 from globalpointer_ner.inference.workers import torch_threads
 from globalpointer_ner.nn.devices import choose_device, has_bf16, is_out_of_memory, using_threads
 from globalpointer_ner.nn.model import SpanModel
@@ -23,15 +24,17 @@ from globalpointer_ner.storage.model_folder import ModelSettings, Precision
 _LEAST_BF16_WIDTH = 256
 
 
-class TorchBackend:
-    """The model must be in evaluation mode. Pickles with its weights.
+class TorchBackend(Backend):
+    """Runs a model that is in evaluation mode. It pickles with its weights.
 
     Args:
         precision: Of the encoder; the head is always fp32. `auto` is bf16 where the device has instructions for it.
     """
 
     def __init__(self, model: SpanModel, threads: int | None = None, precision: Precision = "fp32") -> None:
-        self.model, self.threads, self.precision = model, threads, precision
+        self.model = model
+        self.threads = threads
+        self.precision = precision
         self.device = next(model.parameters()).device
         self.batch_tokens = 1024 if self.device.type == "cpu" else 8192
         self.bf16 = precision == "bf16" or (
@@ -80,13 +83,14 @@ class TorchBackend:
 
     def _run_in_groups(self, batch: Batch, finish: Callable[[Tensor], Tensor]) -> NDArray[np.float32]:
         """When memory runs out, the rows go through in smaller groups."""
-        inputs = [torch.from_numpy(values).to(self.device) for values in (batch.ids, batch.capitals, batch.attention)]
+        arrays = batch.ids, batch.capitals, batch.breaks, batch.attention
+        inputs = [torch.from_numpy(values).to(self.device) for values in arrays]
         rows = len(batch.ids)
         while rows:
             try:
                 parts = [
-                    finish(self.model.states(self.model.embed(ids, capitals), attention)).cpu().numpy()
-                    for ids, capitals, attention in zip(*(values.split(rows) for values in inputs), strict=True)
+                    finish(self.model.states(self.model.embed(ids, capitals, breaks), attention)).cpu().numpy()
+                    for ids, capitals, breaks, attention in zip(*(values.split(rows) for values in inputs), strict=True)
                 ]
                 return parts[0] if len(parts) == 1 else np.concatenate(parts)
             except (RuntimeError, MemoryError) as error:

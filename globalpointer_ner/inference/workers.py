@@ -29,18 +29,18 @@ def torch_threads(threads: int | None) -> int | None:
 
 
 def default_threads() -> int:
-    """As many as the process may use. Ray and Spark give a task's share in `OMP_NUM_THREADS`."""
-    share = os.environ.get("OMP_NUM_THREADS", "")
-    if share.isdecimal() and int(share):
-        return int(share)
+    """As many as the process may use. Ray and Spark give a task's count in `OMP_NUM_THREADS`."""
+    given = os.environ.get("OMP_NUM_THREADS", "")
+    if given.isdecimal() and int(given):
+        return int(given)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def side_by_side(
+def map_in_threads(
     work: Callable[[Job], Result],
     work_alone: Callable[[Job], Result],
     jobs: Iterable[Job | None],
-    lanes: int,
+    workers: int,
     ahead: int,
 ) -> Iterator[Result | None]:
     """`work` of each job, in order, with at most `ahead` of them begun. A None among the jobs is passed straight on.
@@ -48,7 +48,8 @@ def side_by_side(
     The caller's thread makes the next jobs and uses the results meanwhile. If there is only one job, that thread does
     `work_alone` on it. No thread outlives the work, so there is none for a fork to lose.
     """
-    jobs, first = iter(jobs), []
+    jobs = iter(jobs)
+    first = []
     for job in jobs:
         if job is None:
             yield None
@@ -59,7 +60,7 @@ def side_by_side(
     else:
         yield from map(work_alone, first)
         return
-    pool = ThreadPoolExecutor(lanes, "gpner")
+    pool = ThreadPoolExecutor(workers, "gpner")
     begun: deque[Future[Result]] = deque()
     try:
         for job in chain(first, jobs):

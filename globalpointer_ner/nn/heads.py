@@ -12,8 +12,10 @@ from globalpointer_ner.nn.rope import rotate
 
 # Above this many numbers in a batch's queries and keys, 32 MB, labels are scored in groups. A GPU gets 16 times more.
 MOST_VALUES = 2**23
-# A new head's scores, and its weights as a share of LeCun's, so that the scores stay near that.
-PRIOR, FIRST_WEIGHTS = -6.0, 0.3
+# A new head's scores.
+PRIOR = -6.0
+# A new head's weights as a fraction of LeCun's, so that its scores stay near `PRIOR`.
+FIRST_WEIGHTS = 0.3
 
 
 class GlobalPointer(nn.Module):
@@ -21,7 +23,9 @@ class GlobalPointer(nn.Module):
 
     def __init__(self, hidden_size: int, label_count: int, head_size: int, rope: bool) -> None:
         super().__init__()
-        self.label_count, self.head_size, self.rope = label_count, head_size, rope
+        self.label_count = label_count
+        self.head_size = head_size
+        self.rope = rope
         self.pointers = _lecun_linear(hidden_size, label_count * 2 * head_size)
 
     def forward(self, states: Tensor, width: int) -> Tensor:
@@ -50,11 +54,6 @@ class GlobalPointer(nn.Module):
         biases[:, 0, -slow:], biases[:, 1, -slow:] = size, -size
         self.pointers.weight *= FIRST_WEIGHTS
 
-    def dense(self, states: Tensor) -> Tensor:
-        """The same scores as `[batch, label, start, end]`."""
-        queries, keys = _queries_and_keys(self.pointers(states), self.label_count, self.head_size, self.rope)
-        return queries @ keys.transpose(2, 3) / self.head_size**0.5
-
     def _band(self, states: Tensor, weight: Tensor, bias: Tensor, width: int) -> Tensor:
         count = len(weight) // (2 * self.head_size)
         queries, keys = _queries_and_keys(linear(states, weight, bias), count, self.head_size, self.rope)
@@ -66,25 +65,20 @@ class EfficientGlobalPointer(nn.Module):
 
     def __init__(self, hidden_size: int, label_count: int, head_size: int, rope: bool) -> None:
         super().__init__()
-        self.label_count, self.head_size, self.rope = label_count, head_size, rope
+        self.label_count = label_count
+        self.head_size = head_size
+        self.rope = rope
         self.shared = _lecun_linear(hidden_size, 2 * head_size)
         self.pointers = _lecun_linear(2 * head_size, label_count * 2)
 
     def forward(self, states: Tensor, width: int) -> Tensor:
         """`[batch, token, hidden]` to `[batch, label, start, width]`."""
-        queries, keys, starts, ends = self._terms(states)
-        end_band = pad(ends, (0, width - 1)).unfold(-1, width, 1)
-        return band_products(queries, keys, width) / self.head_size**0.5 + starts[..., None] + end_band
-
-    def dense(self, states: Tensor) -> Tensor:
-        """The same scores as `[batch, label, start, end]`."""
-        queries, keys, starts, ends = self._terms(states)
-        return queries @ keys.transpose(2, 3) / self.head_size**0.5 + starts[:, :, :, None] + ends[:, :, None, :]
-
-    def _terms(self, states: Tensor) -> tuple[Tensor, ...]:
         shared = self.shared(states)
         edges = (self.pointers(shared) / 2).reshape(*states.shape[:2], self.label_count, 2).permute(3, 0, 2, 1)
-        return *_queries_and_keys(shared, 1, self.head_size, self.rope), *edges.unbind()
+        queries, keys = _queries_and_keys(shared, 1, self.head_size, self.rope)
+        starts, ends = edges.unbind()
+        end_band = pad(ends, (0, width - 1)).unfold(-1, width, 1)
+        return band_products(queries, keys, width) / self.head_size**0.5 + starts[..., None] + end_band
 
 
 def band_products(queries: Tensor, keys: Tensor, width: int) -> Tensor:

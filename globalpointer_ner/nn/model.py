@@ -30,25 +30,35 @@ class SpanModel(nn.Module):
         # Before and after a token: a vector for any break, and one more for a blank line or a text's edge.
         self.breaks = nn.Parameter(torch.zeros(2, 2, size)) if settings.splitting.breaks else None
 
-    def forward(self, ids: Tensor, capitals: Tensor, attention: Tensor, width: int) -> Tensor:
-        """`[batch, token]` to span scores, `[batch, label, start, width]`."""
-        return self.score(self.states(self.embed(ids, capitals), attention), width)
+    def forward(self, ids: Tensor, capitals: Tensor, breaks: Tensor, attention: Tensor, width: int) -> Tensor:
+        """Span scores, `[batch, label, start, width]`, for the arrays of a `Batch`."""
+        return self.score(self.states(self.embed(ids, capitals, breaks), attention), width)
 
-    def embed(self, ids: Tensor, capitals: Tensor, table: nn.Module | None = None) -> Tensor:
-        """Word embeddings, `[batch, token, size]`. `table` stands in for the encoder's own."""
+    def embed(self, ids: Tensor, capitals: Tensor, breaks: Tensor, table: nn.Module | None = None) -> Tensor:
+        """Word embeddings plus the vectors for capitals and breaks, `[batch, token, size]`.
+
+        Args:
+            ids, capitals: `[batch, token]`.
+            breaks: The kinds before and after each token, `[batch, token, 2]`.
+            table: Stands in for the encoder's own word embeddings.
+        """
         words = (table or self.encoder.get_input_embeddings())(ids)
-        added = self.capitals if self.breaks is None else self._with_breaks(self.breaks)
-        return words if added is None else words + nn.functional.embedding(capitals, added)
+        if self.breaks is None:
+            return words if self.capitals is None else words + nn.functional.embedding(capitals, self.capitals)
+        # One lookup among all the sums is faster than three lookups.
+        sums = self._vector_sums(self.breaks)
+        rows = (breaks[:, :, 1] * sums.shape[1] + breaks[:, :, 0]) * sums.shape[2] + capitals
+        return words + nn.functional.embedding(rows, sums.flatten(0, 2))
 
-    def _with_breaks(self, breaks: Tensor) -> Tensor:
-        """`[27, size]`: the row for a token is `capitals + 3 * break before it + 9 * break after it`."""
+    def _vector_sums(self, breaks: Tensor) -> Tensor:
+        """What is added to a word's embedding, `[break after, break before, capitals, size]`."""
         nothing = torch.zeros_like(breaks[0, 0])
         before, after = (torch.stack([nothing, breaks[side, 0], breaks[side, 0] + breaks[side, 1]]) for side in (0, 1))
         capitals = torch.zeros_like(before) if self.capitals is None else self.capitals
-        return (after[:, None, None] + before[None, :, None] + capitals[None, None, :]).flatten(0, 2)
+        return after[:, None, None] + before[None, :, None] + capitals[None, None, :]
 
     def added_parameters(self) -> dict[str, nn.Parameter]:
-        """Those that are not the encoder's."""
+        """The parameters that are not the encoder's."""
         return {name: value for name, value in self.named_parameters() if not name.startswith("encoder.")}
 
     def states(self, embeddings: Tensor, attention: Tensor) -> Tensor:

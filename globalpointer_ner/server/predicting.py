@@ -66,7 +66,7 @@ def predict_routes(recognizer: Recognizer, reception: RequestLimits) -> APIRoute
 def _check_threshold(body: Texts, recognizer: Recognizer) -> None:
     if isinstance(recognizer, Recognizer):
         try:
-            recognizer.raw_threshold(body.threshold)
+            recognizer.minimum_logits(body.threshold)
         except UsageError as error:
             # JSON can carry half a surrogate pair in a label's name, and a reply in UTF-8 cannot.
             raise HTTPException(422, f"{error.message}. {error.hint}".encode(errors="replace").decode()) from None

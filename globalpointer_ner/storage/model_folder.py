@@ -9,8 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from globalpointer_ner.documents import Decoding
 from globalpointer_ner.errors import ModelError, first_line
+from globalpointer_ner.storage.model_migrations import migrate
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 SETTINGS_FILE = "gpner.json"
 HEAD_FILE = "head.safetensors"
 TOKENIZER_FILE = "tokenizer.json"
@@ -49,10 +50,24 @@ class Splitting(_Stored):
 
 
 class Calibration(_Stored):
-    """A span with raw score s is correct with probability sigmoid(scale * s + shift)."""
+    """A span with logit s is correct with probability sigmoid(scale * s + shift)."""
 
     scale: float = Field(default=1.0, gt=0)
     shift: float = 0.0
+
+
+class Legacy(_Stored):
+    """How the files of an earlier release differ from today's. Only `model_migrations.py` sets these.
+
+    Attributes:
+        breaks_in_capitals: The ONNX graph has no input for breaks, and takes them added to `capitals`.
+        int8_scaled_by_batch: The ONNX graph takes its int8 scales from each batch.
+        held_out_relabelled: The run saved its held-out documents with their new labels.
+    """
+
+    breaks_in_capitals: bool = False
+    int8_scaled_by_batch: bool = False
+    held_out_relabelled: bool = False
 
 
 class ModelSettings(_Stored):
@@ -65,11 +80,12 @@ class ModelSettings(_Stored):
         max_span: Tokens in the longest span that is scored; None for any that fits a window.
         nesting: For each label, those that may lie inside it; None allows any.
         sharing: The pairs of labels, sorted, that may stand on one span; None allows any.
-        threshold: The raw score that a span must pass.
-        label_thresholds: Raw scores that stand in for `threshold`, for some labels.
+        threshold: The logit that a span must pass.
+        label_thresholds: Logits that stand in for `threshold`, for some labels.
         language_thresholds: The same, for text that is known to be in one of these languages.
         relabel: How the config renamed (or, with None, left out) labels, so that gold can be read the same way.
         keep_labels: The config's `data.keep_labels`: any other label of gold is left out.
+        trained_on: Blurred digests of the texts that it and the models before it were trained on; None if unknown.
         training: Facts about the run, for people and the model card.
     """
 
@@ -93,7 +109,9 @@ class ModelSettings(_Stored):
     splitting: Splitting = Splitting()
     relabel: dict[str, str | None] = {}
     keep_labels: list[str] | None = None
+    trained_on: list[str] | None = None
     training: dict[str, Any] = {}
+    legacy: Legacy = Legacy()
 
     @model_validator(mode="after")
     def _thresholds_name_labels(self) -> Self:
@@ -102,8 +120,7 @@ class ModelSettings(_Stored):
         return self
 
     def save(self, folder: Path) -> None:
-        current = self.model_copy(update={"format_version": FORMAT_VERSION})
-        (folder / SETTINGS_FILE).write_text(current.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        (folder / SETTINGS_FILE).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 
 def read_settings(folder: Path) -> ModelSettings:
@@ -111,7 +128,7 @@ def read_settings(folder: Path) -> ModelSettings:
     try:
         stored = json.loads(path.read_bytes())
         check_version(stored["format_version"], FORMAT_VERSION, str(path))
-        return ModelSettings.model_validate(stored)
+        return ModelSettings.model_validate(migrate(stored))
     except ValidationError as error:
         fault = error.errors()[0]
         raise damaged(path, f"{'.'.join(map(str, fault['loc'])) or 'settings'}: {fault['msg']}") from None
@@ -120,7 +137,7 @@ def read_settings(folder: Path) -> ModelSettings:
 
 
 def is_export(folder: Path, settings: ModelSettings) -> bool:
-    """Also one that has lost its graph."""
+    """Whether the folder is an ONNX export, even one that has lost its graph."""
     return (folder / ONNX_FILE).exists() or "export" in settings.training
 
 

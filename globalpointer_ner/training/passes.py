@@ -22,6 +22,7 @@ class Tensors(NamedTuple):
 
     ids: Tensor
     capitals: Tensor
+    breaks: Tensor
     attention: Tensor
     content: Tensor
     candidates: Tensor
@@ -52,10 +53,10 @@ class Passes:
     _clean: dict[bool, Output] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
-        batch = collate(self.part.examples, self.dataset.tokenizer, self.dataset.settings.max_span)
+        batch = collate(self.part.examples, self.dataset.tokenizer, self.dataset.settings)
         device = self.model.head.pointers.weight.device
         self.batch = Tensors(*(torch.from_numpy(getattr(batch, name)).to(device) for name in Tensors._fields))
-        self.embeddings = self.model.embed(self.batch.ids, self.batch.capitals, self.table)
+        self.embeddings = self.model.embed(self.batch.ids, self.batch.capitals, self.batch.breaks, self.table)
 
     @property
     def encoded(self) -> Tensor:

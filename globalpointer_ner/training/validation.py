@@ -1,6 +1,6 @@
 """Score the model in training on dev, and save it with the thresholds and calibration that dev gives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from accelerate.utils import gather_object
 from globalpointer_ner.documents import Document, RawSpan
 from globalpointer_ner.evaluation.evaluate import Evaluation, judged
 from globalpointer_ner.inference.calibration import MIN_LOGIT, fit_decisions, fit_despite_gaps
-from globalpointer_ner.inference.thresholds import Threshold, above, raw_threshold
+from globalpointer_ner.inference.thresholds import Threshold, above, minimum_logits
 from globalpointer_ner.storage.model_card import write_card
 from globalpointer_ner.storage.model_files import publish
 from globalpointer_ner.storage.model_folder import ModelSettings
@@ -30,8 +30,8 @@ def validate(
         settings = _keep_thresholds(settings, earlier, dev)
     if tune:
         settings = _with_language_thresholds(settings, learner, dev)
-    floor = raw_threshold(settings, None)
-    if isinstance(floor, Mapping):  # A span that fails its own label's may have displaced one that passes.
+    floor = minimum_logits(settings)
+    if len(set(floor.values())) > 1:  # A span that fails its own label's may have displaced one that passes.
         raw = _predict(learner, dev, floor)
     return Evaluation(dev, [above(entities, settings) for entities in raw]).scores, settings
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from globalpointer_ner.config.schema import Model
 from globalpointer_ner.corpus.checks import audit_reach, audit_vocabulary
 from globalpointer_ner.documents import Document, Span
-from globalpointer_ner.encoding.alignment import align, encode_document
+from globalpointer_ner.encoding.alignment import align, encode_documents
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.encoding.windows import cut_windows
 from globalpointer_ner.errors import ConfigError, Findings
@@ -91,7 +91,7 @@ def test_stored_truncation_and_padding_are_switched_off():
 def test_capitals_are_kept_beside_the_ids_of_an_uncased_tokenizer():
     tokenizer, settings = fitted([marked("Oslo", "Oslo")], make_tokenizer("wordpiece"))
     (tokens,) = tokenizer.encode(["oslo Oslo OSLO"])
-    assert settings.capitals and len(set(tokens.ids.tolist())) == 1 and (tokens.capitals % 3).tolist() == [0, 1, 2]
+    assert settings.capitals and len(set(tokens.ids.tolist())) == 1 and tokens.capitals.tolist() == [0, 1, 2]
 
 
 @given(st.lists(st.sampled_from(["ann", "oslo", ".", "\n", "xyzzy"]), max_size=120), st.integers(6, 40))
@@ -133,7 +133,7 @@ def test_each_hard_text_aligns_exactly_or_is_reported(backend):
     tokenizer, settings = fitted(documents, backend)
     for document in documents:
         findings, (tokens,) = Findings(), tokenizer.encode([document.text])
-        encode_document(document, tokenizer, settings, findings)
+        next(encode_documents([document], tokenizer, settings, findings))
         places = {span: align(tokens, span) for span in document.spans}
         assert all((tokens.starts[at[0]], tokens.ends[at[1]]) == span.key[:2] for span, at in places.items() if at)
         assert len(findings) >= list(places.values()).count(None)

@@ -10,7 +10,7 @@ from globalpointer_ner.encoding.batches import collate_windows
 from globalpointer_ner.encoding.breaks import BLOCK, LINE, find_breaks
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.encoding.windows import Window
-from globalpointer_ner.storage.model_folder import Splitting
+from globalpointer_ner.storage.model_folder import ModelSettings, Splitting
 
 from support.encoders import FAMILIES, make_tokenizer
 
@@ -32,7 +32,9 @@ def inner_breaks(text):
 
 def candidates(tokenizer, text):
     (tokens,) = tokenizer.encode([text])
-    batch = collate_windows([(tokens, Window(0, len(tokens)))], tokenizer, None)
+    batch = collate_windows(
+        [(tokens, Window(0, len(tokens)))], tokenizer, ModelSettings(labels=["A"], splitting=tokenizer.splitting)
+    )
     places = np.argwhere(batch.candidates[0, 0]) - [len(tokenizer.prefix), 0]
     return {text[tokens.starts[first] : tokens.ends[first + width]] for first, width in places}
 
@@ -50,7 +52,7 @@ def test_wrapped_chinese_has_no_breaks():
 
 def test_wrapped_prose_gets_the_tokens_of_one_line(tokenizer):
     wrapped, flat = tokenizer.encode([textwrap.fill(PROSE, 60, subsequent_indent="    "), PROSE])
-    assert (wrapped.ids.tolist(), wrapped.capitals.tolist()) == (flat.ids.tolist(), flat.capitals.tolist())
+    assert (wrapped.ids.tolist(), wrapped.breaks.tolist()) == (flat.ids.tolist(), flat.breaks.tolist())
 
 
 @pytest.mark.parametrize("gap", ["\n", "\r\n", "\n\n", "\t", "\n- ", "\u2028", "\u2029"])
@@ -83,16 +85,16 @@ def test_a_block_after_a_word_reads_as_a_comma(tokenizer):
 
 def test_a_model_without_breaks_reads_a_newline_as_a_space(tokenizer):
     broken, flat = Tokenizer(tokenizer.backend, Splitting(), True).encode(["Ann\nKai", "Ann Kai"])
-    assert (broken.ids.tolist(), broken.capitals.tolist()) == (flat.ids.tolist(), flat.capitals.tolist())
+    assert (broken.ids.tolist(), broken.breaks.tolist()) == (flat.ids.tolist(), flat.breaks.tolist())
 
 
 @given(st.lists(st.text("aB. \n\t\r年\u2029", max_size=12), max_size=4))
 def test_a_text_has_the_same_breaks_in_any_company(tokenizer, texts):
-    together = [tokens.capitals.tolist() for tokens in tokenizer.encode(texts)]
-    assert together == [tokenizer.encode([text])[0].capitals.tolist() for text in texts]
+    together = [tokens.breaks.tolist() for tokens in tokenizer.encode(texts)]
+    assert together == [tokenizer.encode([text])[0].breaks.tolist() for text in texts]
 
 
 def test_joined_windows_are_their_texts_with_a_space_between(tokenizer):
     *parts, whole = tokenizer.encode(["Ann left .", "Kai", "we met", "Ann left . Kai we met"])
     joined = join_examples([window_example(part, Window(0, len(part))) for part in parts])
-    assert joined.capitals.tolist() == whole.capitals.tolist()
+    assert joined.breaks.tolist() == whole.breaks.tolist()

@@ -34,7 +34,7 @@ def tokenizer(request):
 )
 def test_html_reads_as_it_is_shown_and_offsets_are_into_the_source(tokenizer, source, shown, mention):
     marked, plain = tokenizer.encode([source, shown])
-    assert (marked.ids.tolist(), marked.capitals.tolist()) == (plain.ids.tolist(), plain.capitals.tolist())
+    assert (marked.ids.tolist(), marked.breaks.tolist()) == (plain.ids.tolist(), plain.breaks.tolist())
     assert align(marked, Span(source.index(mention), source.index(mention) + len(mention), "X"))
 
 

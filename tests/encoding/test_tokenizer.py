@@ -13,7 +13,7 @@ from globalpointer_ner.encoding.batches import collate, collate_windows
 from globalpointer_ner.encoding.splitting import WORD, cut_points, inside_word
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.encoding.windows import Window
-from globalpointer_ner.storage.model_folder import Splitting
+from globalpointer_ner.storage.model_folder import ModelSettings, Splitting
 
 from support.encoders import FAMILIES, make_tokenizer
 
@@ -77,9 +77,10 @@ def test_windows_are_padded_with_their_special_tokens():
     tokenizer = Tokenizer(make_tokenizer("wordpiece"), Splitting(), True)
     long, short = tokenizer.encode(["a B c d", "e"])
     rows = [(long, Window(1, 3)), (short, Window(0, 1))]
-    batch = collate_windows(rows, tokenizer, 2)
+    settings = ModelSettings(labels=["A"], max_span=2)
+    batch = collate_windows(rows, tokenizer, settings)
     b, c, e = map(tokenizer.backend.token_to_id, "bce")
     assert batch.ids.tolist() == [[2, b, c, 3], [2, e, 3, 0]] and batch.capitals.tolist() == [[0, 1, 0, 0], [0] * 4]
     assert batch.attention.sum(axis=1).tolist() == [4, 3]
     assert np.argwhere(batch.candidates[:, 0]).tolist() == [[0, 1, 0], [0, 1, 1], [0, 2, 0], [1, 1, 0]]
-    assert plain(batch) == plain(collate([window_example(*row) for row in rows], tokenizer, 2))
+    assert plain(batch) == plain(collate([window_example(*row) for row in rows], tokenizer, settings))

@@ -22,17 +22,17 @@ def cased():
 
 @pytest.mark.parametrize("case", [str.lower, str.upper])
 def test_a_word_in_one_case_gets_the_vocabularys_commonest_spelling(cased, case):
-    assert Truecaser(cased).respell(case("Bush of NATO left Oslo")) == "Bush of NATO left Oslo"
+    assert Truecaser(cased).truecase(case("Bush of NATO left Oslo")) == "Bush of NATO left Oslo"
 
 
 def test_a_word_in_pieces_is_taken_for_a_name_and_one_letter_only_for_an_initial(cased):
-    assert Truecaser(cased).respell("A XYZZY LEFT J. BUSH") == "a Xyzzy left J. Bush"
+    assert Truecaser(cased).truecase("A XYZZY LEFT J. BUSH") == "a Xyzzy left J. Bush"
 
 
 def test_no_word_is_respelt_into_the_unknown_token(cased):
     """Georgian counts as lower case, and vocabularies lack its capitals."""
     assert cased.encode("ნინო".upper()).tokens == ["[UNK]"]
-    assert Truecaser(cased).respell("ნინო") == Truecaser(cased).respell("ნინო".upper()) == "ნინო"
+    assert Truecaser(cased).truecase("ნინო") == Truecaser(cased).truecase("ნინო".upper()) == "ნინო"
 
 
 def test_lower_case_is_trusted_in_a_text_that_has_capitals_whatever_else_is_in_the_batch(cased):
@@ -41,13 +41,13 @@ def test_lower_case_is_trusted_in_a_text_that_has_capitals_whatever_else_is_in_t
 
 
 def test_text_in_mixed_case_stays(cased):
-    assert Truecaser(cased).respell("Left OSLO oslo") == "Left OSLO oslo"
+    assert Truecaser(cased).truecase("Left OSLO oslo") == "Left OSLO oslo"
 
 
 def test_a_foreign_word_keeps_its_case_in_a_script_that_has_none(cased):
     for text in ("OF 총회가 열렸다", "قال oslo اليوم"):
-        assert Truecaser(cased).respell(text) == text
-    assert Truecaser(cased).respell("OSLO LEFT 서울") == "Oslo left 서울"
+        assert Truecaser(cased).truecase(text) == text
+    assert Truecaser(cased).truecase("OSLO LEFT 서울") == "Oslo left 서울"
 
 
 def test_the_model_still_sees_how_a_word_was_written(cased):
@@ -57,7 +57,7 @@ def test_the_model_still_sees_how_a_word_was_written(cased):
 
 @given(st.text("osloOSLOßİΣǆﬁ \u0301", max_size=20))
 def test_respelling_keeps_every_offset(cased, text):
-    assert len(Truecaser(cased).respell(text)) == len(text)
+    assert len(Truecaser(cased).truecase(text)) == len(text)
 
 
 @given(st.lists(st.sampled_from(["of", "a", "bush", "nato", "oslo", "xyzzy", "ნინო", ",", "7"]), max_size=8))

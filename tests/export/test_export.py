@@ -106,7 +106,7 @@ def test_a_graph_that_differs_from_torch_is_not_published(model, tmp_path, monke
     monkeypatch.setattr(
         graph._Graph,
         "forward",
-        lambda self, ids, capitals, mask, ends: forward(self, ids, capitals, mask * 0 + 1, ends),
+        lambda self, ids, capitals, breaks, mask, ends: forward(self, ids, capitals, breaks, mask * 0 + 1, ends),
     )
     result = gpner("export", "--model", model, "--output", tmp_path / "out")
     assert result.status == 1 and "differ from torch's" in result.err and not list(tmp_path.iterdir())

@@ -6,8 +6,7 @@ import pytest
 import torch
 from transformers import AutoConfig, AutoModel
 
-from globalpointer_ner.encoding.alignment import NO_GOLD, Example
-from globalpointer_ner.encoding.batches import collate
+from globalpointer_ner.encoding.batches import random_batch
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.export.attention import FUSED_FAMILIES
 from globalpointer_ner.export.graph import quantise, record_ranges, write_graph
@@ -19,16 +18,13 @@ from globalpointer_ner.storage.model_folder import ModelSettings, Splitting
 from support.encoders import make_tokenizer
 
 TOKENIZER = Tokenizer(make_tokenizer("wordpiece"), Splitting(), False)
-SIZES = {"vocab_size": 500, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+VOCABULARY = TOKENIZER.backend.get_vocab_size()
+SIZES = {"vocab_size": VOCABULARY, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
 SIZES |= {"intermediate_size": 48, "hidden_dim": 48, "embedding_size": 32, "local_attention": 8, "pad_token_id": 0}
 
 
 def batch(lengths, max_span):
-    draw, rows = np.random.default_rng(sum(lengths)).integers, []
-    for length in lengths:
-        anywhere = np.ones(length, dtype=bool)
-        rows.append(Example(draw(4, 500, length), anywhere, anywhere, draw(3, size=length), NO_GOLD))
-    return collate(rows, TOKENIZER, max_span)
+    return random_batch(lengths, TOKENIZER, ModelSettings(labels=["A"], max_span=max_span))
 
 
 def export(folder, family, **choices):
@@ -76,7 +72,7 @@ def test_each_family_matches_torch_and_is_rounded_throughout(tmp_path, family):
         operators = {node.op_type for node in stored.node}
         assert ("MultiHeadAttention" in operators, "ReduceMax" in operators) == (family != "mpnet", name == "token")
         left = [each.dims for each in stored.initializer if each.data_type == onnx.TensorProto.FLOAT]
-        assert not {(500, 32), (32, 32), (32, 48), (48, 32)} & set(map(tuple, left))
+        assert not {(VOCABULARY, 32), (32, 32), (32, 48), (48, 32)} & set(map(tuple, left))
         for row, scores in enumerate(int8.scores(together)):
             alone = type(together)(**{field: values[row : row + 1] for field, values in vars(together).items()})
             np.testing.assert_array_equal(int8.scores(alone)[0], scores)

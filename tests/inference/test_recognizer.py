@@ -11,6 +11,7 @@ from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.errors import Findings, UsageError
 from globalpointer_ner.evaluation.scores import score
+from globalpointer_ner.inference.backend import Backend
 from globalpointer_ner.inference.decoding import Candidate, decode
 from globalpointer_ner.storage.model_folder import ModelSettings, Splitting
 
@@ -20,7 +21,7 @@ from support.encoders import FAMILIES, make_tokenizer
 NAMES = {"PER": PEOPLE, "LOC": PLACES, "ORG": [f"Bank of {place}" for place in PLACES]}
 
 
-class GoldBackend:
+class GoldBackend(Backend):
     """Finds the toy corpus's names by their ids. It knows nothing of windows or offsets."""
 
     batch_tokens = 200

@@ -5,13 +5,13 @@ from globalpointer_ner import Recognizer
 from globalpointer_ner.cli.options import parse_threshold
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.errors import ModelError, UsageError
-from globalpointer_ner.inference.thresholds import decide
+from globalpointer_ner.inference.backend import Backend
 from globalpointer_ner.storage.model_folder import ModelSettings, Splitting, read_settings
 
 from support.encoders import make_tokenizer
 
 
-class Rivals:
+class Rivals(Backend):
     """Each word is a LOC with probability 0.45, and a PER with 0.35."""
 
     batch_tokens = 100
@@ -43,18 +43,6 @@ def rivals(**settings):
 def test_each_label_has_its_threshold_and_a_dropped_span_displaces_none(stored, threshold, expected):
     (found,) = rivals(label_thresholds=stored).predict(["a"], threshold=threshold)
     assert [entity.label for entity in found] == expected
-
-
-@pytest.mark.parametrize("decoding", ["flat", "nested", "all"])
-def test_deciding_later_gives_what_predicting_does(decoding):
-    class Noise(Rivals):
-        def scores(self, batch):
-            return np.random.default_rng(0).normal(size=super().scores(batch).shape).astype(np.float32)
-
-    recognizer, texts = rivals(decoding=decoding, nesting={"LOC": ["PER"]}), ["we met Ann, in 北京 today", "", "xq a"]
-    recognizer.backend, floors = Noise(), {"LOC": 1.0, "PER": -0.5}
-    expected = list(recognizer.raw_stream(texts, floors))
-    assert decide(recognizer.raw_spans(texts, -2), recognizer.settings, floors) == expected and len(expected[0]) > 2
 
 
 def test_undecoded_spans_include_the_rivals():

@@ -51,17 +51,16 @@ def test_rope_turns_adjacent_pairs_by_position():
 @pytest.mark.parametrize("rope", [True, False])
 @pytest.mark.parametrize(("length", "width"), [(1, 1), (5, 5), (7, 3), (14, 3), (9, 1)])
 @torch.no_grad()
-def test_band_and_dense_scores_equal_plain_loops(kind, rope, length, width):
+def test_band_scores_equal_plain_loops(kind, rope, length, width):
     torch.manual_seed(0)
     head, states = kind(HIDDEN, LABELS, SIZE, rope), torch.randn(2, length, HIDDEN)
-    band, dense = head(states, width), head.dense(states)
+    band = head(states, width)
 
     assert band.shape == (2, LABELS, length, width) and band.isfinite().all()
     for row, label, start, extent in product(range(2), range(LABELS), range(length), range(width)):
         if start + extent < length:
             expected = pytest.approx(by_loops(head, states[row], label, start, start + extent), abs=1e-4)
             assert band[row, label, start, extent].item() == expected
-            assert dense[row, label, start, start + extent].item() == expected
 
 
 @pytest.mark.parametrize("kind", [GlobalPointer, EfficientGlobalPointer])

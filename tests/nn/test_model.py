@@ -16,7 +16,7 @@ from support.encoders import save_encoder
 
 SETTINGS = ModelSettings(labels=["A", "B"], head_size=8, capitals=True)
 IDS = torch.tensor([[2, 9, 10, 11, 12, 3], [2, 13, 14, 3, 0, 0]])
-INPUTS = IDS, IDS % 3, IDS > 0
+INPUTS = IDS, IDS % 3, torch.stack([IDS % 3, IDS % 2], dim=2), IDS > 0
 
 
 def load(folder, **options):

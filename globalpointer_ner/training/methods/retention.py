@@ -40,7 +40,7 @@ class Retention(Method):
     def term(self, passes: Passes, weight: float) -> Tensor:
         batch, scores = passes.batch, passes.scores[0]
         with torch.no_grad():
-            earlier = self.earlier.eval()(batch.ids, batch.capitals, batch.attention, scores.shape[-1])
+            earlier = self.earlier.eval()(batch.ids, batch.capitals, batch.breaks, batch.attention, scores.shape[-1])
         # It never learned anything of spans that were too wide for it, so they count as none.
         earlier[..., self.widest or scores.shape[-1] :] = earlier.min().clamp_max(-10)
         count = earlier.shape[1]  # New labels come last.

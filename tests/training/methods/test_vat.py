@@ -13,7 +13,7 @@ def test_vat_finds_a_worse_direction_than_chance_and_leaves_no_gradients(tmp_pat
     learner = make_learner(load_config(toy_config(tmp_path, None, {"model": {"start_from": str(model)}})))
     network = learner.objective.model.eval()
     batch = first_passes(learner).batch
-    embeddings = network.embed(batch.ids, batch.capitals)
+    embeddings = network.embed(batch.ids, batch.capitals, batch.breaks)
 
     def score(moved):
         return network.score(network.states(moved, batch.attention), batch.candidates.shape[-1])

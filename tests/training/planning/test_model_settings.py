@@ -4,7 +4,7 @@ import pytest
 
 from globalpointer_ner.config.schema import Model
 from globalpointer_ner.documents import Document, Span
-from globalpointer_ner.encoding.alignment import encode_document
+from globalpointer_ner.encoding.alignment import encode_documents
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.training.planning.model_settings import fit_settings
@@ -66,7 +66,7 @@ def test_spans_may_cross_blocks_where_the_data_has_such():
     address = whole("Bank Lane\nOslo", "ADDRESS")
     assert fit([*TOY, address]).splitting.blocks is False and fit(TOY, breaks=False).splitting.blocks is False
     settings, findings = fit(TOY), Findings()
-    encode_document(whole("Mira\n\nVoss"), Tokenizer(BACKEND, settings.splitting, True), settings, findings)
+    next(encode_documents([whole("Mira\n\nVoss")], Tokenizer(BACKEND, settings.splitting, True), settings, findings))
     assert ["runs across a blank line" in each.message for each in findings] == [True]
 
 
