@@ -1,4 +1,4 @@
-"""What can go wrong, said as where, what and how to mend it."""
+"""What can go wrong, said as where, what and how to fix it."""
 
 import difflib
 import logging
@@ -110,6 +110,7 @@ def first_line(error: BaseException) -> str:
 
 
 def missing_extra(extra: str) -> UsageError:
+    """The error for an optional dependency that is not installed."""
     return UsageError(
         f"this needs the `{extra}` extra, which is not installed",
         hint=f'In gpner\'s source folder, run: pip install ".[{extra}]"',

@@ -16,6 +16,7 @@ pytest.register_assert_rewrite("support")
 
 from support.browser import browser, page  # noqa: E402, F401
 from support.encoders import save_encoder  # noqa: E402
+from support.hub import hub  # noqa: E402, F401
 from support.running import gpner, train  # noqa: E402
 
 # A shell starts background jobs with Ctrl-C ignored, which the commands that the tests interrupt would inherit.

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import srsly
 from spacy.language import Language
+from spacy.scorer import Scorer, get_ner_prf
 from spacy.tokens import Doc, Span, SpanGroup
+from spacy.training import Example
 from spacy.util import filter_spans, minibatch
 
 from globalpointer_ner.documents import Entity
@@ -39,8 +41,11 @@ class Component:
         threads: int | None = None,
     ) -> None:
         self.model: str | Path = Path(model).absolute() if Path(model).exists() else model
-        self.spans_key, self.threshold, self.overwrite_ents = spans_key, threshold, overwrite_ents
-        self.device, self.threads = device, threads
+        self.spans_key = spans_key
+        self.threshold = threshold
+        self.overwrite_ents = overwrite_ents
+        self.device = device
+        self.threads = threads
 
     @cached_property
     def recognizer(self) -> "Recognizer":
@@ -51,7 +56,7 @@ class Component:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """Empty while the model is not at hand, since `spacy.load` asks too early."""
+        """The model's labels. Empty while the model is not at hand, since `spacy.load` asks too early."""
         from globalpointer_ner.storage.model_folder import find_model, read_settings
 
         if "recognizer" in vars(self):
@@ -75,8 +80,20 @@ class Component:
                 )
             yield from batch
 
+    def score(self, examples: Iterable[Example], **_: Any) -> dict[str, Any]:
+        """The scores that `spacy evaluate` shows: of `doc.ents`, and of the span group if the gold data has it."""
+        examples = list(examples)
+        scores = dict(get_ner_prf(examples))
+        if with_spans := [example for example in examples if self.spans_key in example.reference.spans]:
+            name = f"spans_{self.spans_key}"
+            scores |= Scorer.score_spans(with_spans, name, getter=self._spans, allow_overlap=True)
+        return scores
+
+    def _spans(self, doc: Doc, _: str) -> Iterable[Span]:
+        return doc.spans[self.spans_key]
+
     def _annotate(self, doc: Doc, entities: Sequence[Entity]) -> int:
-        """Returns how many entities were widened."""
+        """Put the entities on the document, and return how many were widened."""
         scores: dict[tuple[int, int, str], float] = {}
         misaligned = []
         for entity in entities:
@@ -117,7 +134,7 @@ class Component:
         return self.from_disk(self._scratch.name)
 
     def __getstate__(self) -> tuple[dict[str, Any], bytes]:
-        """With the model itself, for a worker that shares no disk with us."""
+        """The settings and the model itself, for a worker that shares no disk with us."""
         settings = {name: value for name, value in vars(self).items() if name not in ("recognizer", "_scratch")}
         return settings, self.to_bytes()
 

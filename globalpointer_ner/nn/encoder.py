@@ -1,8 +1,10 @@
 """Load a Hugging Face encoder whole, shortened if asked, or say what is missing."""
 
 import copy
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 import torch
@@ -10,10 +12,21 @@ from transformers import AutoModel
 from transformers.utils import logging
 
 from globalpointer_ner.errors import ConfigError, ModelError, first_line
+from globalpointer_ner.storage.hub import login_hint
+
+_NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 
 
-def load_encoder(name: str, config: Any, layers: int | None = None, dropout: float | None = None) -> Any:
-    """An fp32 encoder without its pooler. `layers` keeps the first ones; `dropout` sets every rate."""
+def load_encoder(
+    name: str, config: Any, layers: int | None = None, dropout: float | None = None, revision: str | None = None
+) -> Any:
+    """An fp32 encoder without its pooler, which no longer depends on its files.
+
+    Args:
+        layers: How many of the first layers to keep.
+        dropout: The value for every dropout rate.
+        revision: The hub's commit.
+    """
     config = copy.deepcopy(config)
     if layers:
         if layers > config.num_hidden_layers:
@@ -25,14 +38,19 @@ def load_encoder(name: str, config: Any, layers: int | None = None, dropout: flo
         for setting in dropout_rates(config):
             setattr(config, setting, dropout)
     try:
-        with quietly():
+        with quietly(), _without_conversion():
             encoder, report = AutoModel.from_pretrained(
-                name, config=config, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+                name,
+                config=config,
+                revision=revision,
+                dtype=torch.float32,
+                trust_remote_code=False,
+                use_kernels=False,  # On a GPU, transformers would download kernels from the hub and run them.
+                output_loading_info=True,
             )
     except Exception as error:  # Network, hub and safetensors errors share no base class.
-        raise ModelError(
-            f"cannot load the encoder's weights: {first_line(error)}", name, "Download or copy the folder again."
-        ) from None
+        hint = login_hint(error) or "Download or copy the folder again."
+        raise ModelError(f"cannot load the encoder's weights: {first_line(error)}", name, hint) from None
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         raise ModelError(
             f"lacks {len(missing)} of the encoder's weights, such as {missing[0]}",
@@ -41,12 +59,28 @@ def load_encoder(name: str, config: Any, layers: int | None = None, dropout: flo
         )
     if getattr(encoder, "pooler", None) is not None:
         encoder.pooler = None  # Never used, and a parameter without a gradient breaks DDP.
+    # The weights are mapped from their file. They would change with it, and Windows could not rename its folder.
+    for tensor in chain(encoder.parameters(), encoder.buffers()):
+        tensor.data = tensor.data.clone()
     return encoder
 
 
 @contextmanager
+def _without_conversion() -> Iterator[None]:
+    """Keep transformers from starting a thread that asks the hub to convert a `pytorch_model.bin`."""
+    if _NO_CONVERSION in os.environ:
+        yield
+        return
+    os.environ[_NO_CONVERSION] = "1"
+    try:
+        yield
+    finally:
+        os.environ.pop(_NO_CONVERSION, None)
+
+
+@contextmanager
 def quietly() -> Iterator[None]:
-    """transformers draws a bar for each load and save, and warns of the pooler that we leave out."""
+    """Silence transformers, which draws a bar for each load and save, and warns of the pooler that we leave out."""
     before = logging.set_tqdm_hook(lambda make, arguments, options: make(*arguments, **{**options, "disable": True}))
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()

@@ -4,6 +4,7 @@ import ctypes
 import json
 import os
 import re
+import secrets
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -11,9 +12,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
-_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+from globalpointer_ner.storage.locks import temporary_lock
+
+_AT_FDCWD = -100
+_RENAME_EXCHANGE = 2
 _DARWIN_RENAME_SWAP = 2
-_DRAFT = re.compile(r"\.(?P<target>.+)\.(?P<process>[0-9]{1,9})\.partial", re.DOTALL)
+# A draft, or the lock that its writer holds.
+_DRAFT = re.compile(r"\.(?P<target>.+)\.[0-9]{1,9}\.(partial|writing)", re.DOTALL)
 
 
 @contextmanager
@@ -70,57 +75,48 @@ def write_folder(path: Path, keep: Callable[[Path, Path], Iterable[tuple[Path, s
         elif not _exchange(draft, target):
             target.rename(_previous(target))
             draft.rename(target)
-            remove(_previous(target))
+            _remove(_previous(target))
 
 
 def recover(folder: Path) -> None:
     """Tidy a folder whose writer was killed. The caller must be its only writer."""
     for previous in folder.glob(".*.previous"):
         _restore(previous.with_name(previous.name[1:].removesuffix(".previous")))
-    for draft in folder.glob(".*.partial"):
-        if _DRAFT.fullmatch(draft.name):
-            remove(draft)
-
-
-def remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
+    for path in folder.glob(".*"):
+        if _DRAFT.fullmatch(path.name):
+            _remove(path)
 
 
 @contextmanager
 def _staged(path: Path) -> Iterator[tuple[Path, Path]]:
+    """A free name for a draft, and the real path that it is to replace."""
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name}.{os.getpid()}.partial")
-    remove(draft)
     _clear_abandoned(target)
-    try:
-        yield draft, target
-    finally:
-        remove(draft)
+    draft = target.with_name(f".{target.name}.{secrets.randbelow(10**9)}.partial")
+    with temporary_lock(draft.with_suffix(".writing")):
+        try:
+            yield draft, target
+        finally:
+            _remove(draft)
 
 
 def _clear_abandoned(target: Path) -> None:
     """Remove the drafts of `target` whose writers were killed."""
-    for draft in target.parent.glob(".*.partial"):
-        parts = _DRAFT.fullmatch(draft.name)
-        if parts and parts["target"] == target.name and not _may_be_running(int(parts["process"])):
-            with suppress(OSError):  # Another user's, or another writer has just cleared it.
-                remove(draft)
+    for path in target.parent.glob(".*"):
+        parts = _DRAFT.fullmatch(path.name)
+        if parts and parts["target"] == target.name:
+            # Another user's draft may be beyond our rights.
+            with temporary_lock(path.with_suffix(".writing")) as abandoned, suppress(OSError):
+                if abandoned:
+                    _remove(path.with_suffix(".partial"))
 
 
-def _may_be_running(process: int) -> bool:
-    if sys.platform == "win32":  # There, signal 0 is Ctrl-C.
-        return True
-    try:
-        os.kill(process, 0)
-    except ProcessLookupError:
-        return False
-    except PermissionError:
-        pass
-    return True
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def _restore(target: Path) -> None:
@@ -129,7 +125,7 @@ def _restore(target: Path) -> None:
     if not previous.is_dir():
         return
     if target.exists():
-        remove(previous)
+        _remove(previous)
     else:
         previous.rename(target)
 
@@ -162,7 +158,8 @@ def _exchange(first: Path, second: Path) -> bool:
     """Swap two folders in one step, where the system can. A plain rename cannot replace a full folder."""
     if sys.platform == "win32":
         return False
-    libc, one, other = ctypes.CDLL(None), os.fsencode(first), os.fsencode(second)
+    libc = ctypes.CDLL(None)
+    one, other = os.fsencode(first), os.fsencode(second)
     if hasattr(libc, "renameat2"):
         return bool(libc.renameat2(_AT_FDCWD, one, _AT_FDCWD, other, _RENAME_EXCHANGE) == 0)
     return hasattr(libc, "renamex_np") and libc.renamex_np(one, other, _DARWIN_RENAME_SWAP) == 0

@@ -12,11 +12,12 @@ from globalpointer_ner.storage.digests import file_digest
 from globalpointer_ner.storage.model_folder import check_version
 
 FORMAT_VERSION = 2
-MANIFEST, STATE = "checkpoint.json", "state.pt"
+MANIFEST = "checkpoint.json"
+STATE = "state.pt"
 
 
 def save_checkpoint(folder: Path, step: int, state: dict[str, Any], keep: int) -> None:
-    """Older ones are pruned only once this one is whole."""
+    """Save a checkpoint, and once it is whole, remove all but the newest `keep`."""
     import torch
 
     with atomic.write_folder(folder / f"step-{step:08}") as draft:
@@ -41,22 +42,29 @@ def load_checkpoint(folder: Path) -> dict[str, Any] | None:
             if file_digest(path / STATE) != manifest["sha256"]:
                 raise ValueError("its checksum does not match")
             state = dict(torch.load(path / STATE, map_location="cpu", weights_only=True))
-            return _from_format_1(state) if manifest["format_version"] == 1 else state
+            return _migrated(state, manifest["format_version"])
         except (OSError, ValueError, KeyError, TypeError) as error:
             logger.warning("%s is damaged (%s); falling back on the one before.", path, first_line(error))
     return None
 
 
 def remove_checkpoints(folder: Path) -> None:
-    """Whatever else is there stays, and so does its folder."""
+    """Remove every checkpoint, and the folder too if nothing else is in it."""
     for path in _newest_first(folder):
         _remove(path)
     with suppress(OSError):
         folder.rmdir()
 
 
+def _migrated(state: dict[str, Any], version: int) -> dict[str, Any]:
+    """A stored state in today's form. No other code knows of earlier forms."""
+    if version < 2:
+        state = _from_format_1(state)
+    return state
+
+
 def _from_format_1(state: dict[str, Any]) -> dict[str, Any]:
-    """It kept all methods' state in one place, and the adversary's parameters under other names."""
+    """The state in format 2. Format 1 kept all methods' state together, and named the adversary's weights otherwise."""
     learner = state["learner"]
     old = learner.pop("regularisers")
     learner["methods"] = {name: {"multiplier": fields} for name, fields in old["multipliers"].items()}

@@ -4,11 +4,13 @@ import re
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from globalpointer_ner.storage.model_files import replace_card
-from globalpointer_ner.storage.model_folder import CARD_FILE, ModelSettings
+from globalpointer_ner.storage.model_folder import ModelSettings
 
-__all__ = ["CARD_FILE", "write_card"]
-
+# Parts of ordinary words in Persian and in the scripts of India.
+_JOINERS = "\u200c\u200d"
 _USE = """## Use
 
 `MODEL` is this folder, or its name on the Hugging Face hub. It needs gpner: `transformers.pipeline` cannot load the
@@ -27,16 +29,19 @@ Recognizer.load("MODEL").predict(["Some text"])
 
 
 def write_card(folder: Path, settings: ModelSettings) -> None:
+    """Write the card from the facts that the run recorded in `settings.training`."""
     facts = settings.training
     span = f"up to {settings.max_span} tokens" if settings.max_span else "of any length that fits a window"
     lines = [
-        "---\nlibrary_name: gpner\ninference: false\ntags: [gpner, globalpointer, named-entity-recognition]\n---\n",
+        _front_matter(facts),
         "# Named-entity recogniser\n",
         f"Trained with gpner: a GlobalPointer head on {_plain(facts.get('encoder', 'a BERT-style encoder'))}.",
         f"It reads text of any length in windows of {settings.max_length} tokens, and finds entities {span}",
         f"with {settings.decoding} decoding. Expect lower scores on text unlike its training data.\n",
         f"Labels: {', '.join(map(_plain, settings.labels))}.\n",
     ]
+    if licence := facts.get("licence"):
+        lines.append(f"The encoder's licence is {_plain(licence)}. The training data may have terms of its own.\n")
     if exported := facts.get("export"):
         lines.append(f"This is an ONNX export in {exported}. The scores below are those of the model before export.\n")
     if data := facts.get("data"):
@@ -48,6 +53,19 @@ def write_card(folder: Path, settings: ModelSettings) -> None:
     replace_card(folder, "\n".join([*lines, _USE]))
 
 
+def _front_matter(facts: dict[str, Any]) -> str:
+    """The metadata that the hub reads. A model inherits its encoder's licence."""
+    metadata = {
+        "library_name": "gpner",
+        "base_model": facts.get("base_model"),
+        "license": facts.get("licence"),
+        "inference": False,
+        "tags": ["gpner", "globalpointer", "named-entity-recognition"],
+    }
+    known = {key: value for key, value in metadata.items() if value is not None}
+    return f"---\n{yaml.safe_dump(known, sort_keys=False)}---\n"
+
+
 def _table(scores: dict[str, Any]) -> list[str]:
     rows = [*((_plain(label), row) for label, row in scores["labels"].items()), ("**all**", scores)]
     return ["| Label | Precision | Recall | F1 | Gold |", "|---|--:|--:|--:|--:|"] + [
@@ -57,5 +75,7 @@ def _table(scores: dict[str, Any]) -> list[str]:
 
 
 def _plain(text: str) -> str:
-    """Users' text, with nothing in it that Markdown would act on."""
-    return re.sub(r"([\\`*_\[\]<>|&~$#!])", r"\\\1", " ".join(text.split()))
+    """Users' text, with nothing in it that Markdown or a terminal would act on."""
+    line = " ".join(text.split())
+    visible = "".join(each if each.isprintable() or each in _JOINERS else ascii(each)[1:-1] for each in line)
+    return re.sub(r"([\\`*_\[\]<>|&~$#!])", r"\\\1", visible)

@@ -91,7 +91,8 @@ def remove_model(folder: Path) -> None:
 
 def replace_card(folder: Path, text: str) -> None:
     """Write the card of a model, published or not. A card that someone has edited is left as it is."""
-    card, checksums = folder / CARD_FILE, _read_checksums(folder)
+    card = folder / CARD_FILE
+    checksums = _read_checksums(folder)
     if checksums is not None and card.exists() and card not in own_files(folder):
         logger.warning("%s has been edited, so it was not brought up to date.", card)
         return
@@ -102,7 +103,7 @@ def replace_card(folder: Path, text: str) -> None:
 
 
 def _users_files(folder: Path, draft: Path) -> Iterator[tuple[Path, str]]:
-    """Each with its name in the new folder, which is its own unless the new model needs that."""
+    """The user's files, each with its name in the new folder: its own, unless the new model needs that."""
     ours = set(own_files(folder))
     for path in sorted(set(folder.iterdir()) - ours):
         name = path.name

@@ -117,3 +117,16 @@ def test_a_program_that_never_imports_gpner_loads_a_pipeline_and_runs_it_in_two_
     )
     command = [sys.executable, tmp_path / "program.py", tmp_path / "saved"]
     assert subprocess.check_output(command, text=True, timeout=300) == "Kai Ann Ann Ann Ann\n"
+
+
+def test_spacys_evaluation_scores_ents_and_the_span_group():
+    nlp = pipeline()
+    gold = nlp.make_doc(TEXTS[0])
+    gold.ents = [gold.char_span(0, 9, "PER")]
+    examples = [spacy.training.Example(nlp.make_doc(TEXTS[0]), gold)]
+
+    scores = nlp.evaluate(examples)
+    assert (scores["ents_p"], scores["ents_r"]) == (0.5, 1) and "spans_gpner_f" not in scores
+    gold.spans["gpner"] = [*gold.ents, gold.char_span(27, 31, "LOC")]
+    scores = nlp.evaluate(examples)
+    assert (scores["spans_gpner_p"], scores["spans_gpner_r"]) == (pytest.approx(2 / 3), 1)

@@ -1,6 +1,6 @@
-import os
-import subprocess
+import errno
 
+import filelock
 import pytest
 
 from globalpointer_ner.storage import atomic
@@ -35,13 +35,24 @@ def test_writing_through_a_link_keeps_the_link(tmp_path):
 
 
 def test_only_drafts_of_dead_writers_are_cleared(tmp_path):
-    with subprocess.Popen(["true"]) as dead:
-        pass
-    kept = {f".out.{os.getppid()}.partial", ".out.notes.partial"}
-    for name in (*kept, f".out.{dead.pid}.partial"):
+    kept = {".out.notes.partial", ".other.1.partial"}
+    for name in (*kept, ".out.1.partial", ".out.2.partial", ".out.2.writing", ".out.3.writing"):
         (tmp_path / name).touch()
-    atomic.write_json(tmp_path / "out", 1)
+    with atomic.write_file(tmp_path / "out") as slower:
+        atomic.write_json(tmp_path / "out", "first")
+        slower.write("last")
+    assert (tmp_path / "out").read_text() == "last"
     assert {path.name for path in tmp_path.iterdir()} == {*kept, "out"}
+
+
+def test_a_file_system_without_locks_is_written_to_and_keeps_other_drafts(tmp_path, monkeypatch):
+    def no_locks(*_, **__):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(filelock.FileLock, "acquire", no_locks)
+    (tmp_path / ".out.1.partial").touch()
+    atomic.write_json(tmp_path / "out", 1)
+    assert {path.name for path in tmp_path.iterdir()} == {".out.1.partial", "out"}
 
 
 def test_a_private_file_stays_private_when_replaced(tmp_path):

@@ -93,7 +93,7 @@ def test_a_card_that_we_update_is_still_ours_and_an_edited_one_is_left(tmp_path)
 KILLED = """
 import os, sys
 from pathlib import Path
-from globalpointer_ner import atomic
+from globalpointer_ner.storage import atomic
 from globalpointer_ner.storage.model_files import publish
 
 def kill_at(event, _, left=[int(sys.argv[2])]):
