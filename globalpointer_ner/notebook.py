@@ -32,7 +32,8 @@ def spans_html(text: str, spans: Iterable[Marked]) -> str:
     for span in spans:
         opening.setdefault(span.start, []).append(span)
         edges |= {span.start, span.end}
-    parts, position = [_FRAME], 0
+    parts = [_FRAME]
+    position = 0
     inside: list[Marked] = []
     for edge in sorted(edges):
         parts.append(_escape(text[position:edge]))
@@ -50,7 +51,7 @@ def spans_html(text: str, spans: Iterable[Marked]) -> str:
 
 
 def _mark(span: Marked, depth: int) -> str:
-    """A label has the same colour in every document, and a clear one suits light and dark themes alike."""
+    """A span's opening tag. Its colour follows from its label, and is translucent to suit light and dark themes."""
     hue = zlib.crc32(span.label.encode(errors="replace")) % 360
     score = getattr(span, "score", None)
     title = span.label if score is None else f"{span.label} {score:.2f}"
@@ -62,7 +63,7 @@ def _mark(span: Marked, depth: int) -> str:
 
 
 def _label(span: Marked) -> str:
-    """`bdi` keeps a Latin label from reordering the right-to-left words around it."""
+    """A span's visible label. `bdi` keeps a Latin label from reordering the right-to-left words around it."""
     return f'<bdi style="font-size:.7em;font-weight:bold;margin:0 .3em;user-select:none">{_escape(span.label)}</bdi>'
 
 

@@ -21,16 +21,16 @@ def serve(
     device: options.Device = "auto",
     threads: options.Threads = None,
 ) -> None:
-    """Serve a model over HTTP, with a page to try it on."""
+    """Serve a model or a tagger file over HTTP, with a page to try it on."""
     if not all(map(importlib.util.find_spec, ("defusedxml", "fastapi", "fastapi_offline", "uvicorn"))):
         raise missing_extra("serve")
 
-    from globalpointer_ner.inference.recognizer import Recognizer
     from globalpointer_ner.server import Limits, create_app
     from globalpointer_ner.server.running import Server
+    from globalpointer_ner.taggers.loading import load_tagger
 
-    recognizer = Recognizer.load(model, device=device, threads=threads).in_language(language)
-    app = create_app(recognizer, Limits(max_bytes, max_texts, max_queue))
+    tagger = load_tagger(model, device=device, threads=threads, language=language)
+    app = create_app(tagger, Limits(max_bytes, max_texts, max_queue))
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:

@@ -1,9 +1,10 @@
-"""The application: its routes, and the worker behind them."""
+"""The ASGI application: its routes, and the batcher behind them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from fastapi import FastAPI
@@ -11,23 +12,28 @@ from fastapi.responses import HTMLResponse
 from fastapi_offline import FastAPIOffline
 
 from globalpointer_ner import __version__
+from globalpointer_ner.chunking import chunked
 from globalpointer_ner.inference.recognizer import Recognizer
+from globalpointer_ner.inference.thresholds import Threshold
+from globalpointer_ner.server import api_docs
 from globalpointer_ner.server.batcher import Batcher, Steps
 from globalpointer_ner.server.label_studio import label_studio_routes
 from globalpointer_ner.server.predicting import predict_routes
 from globalpointer_ner.server.request_limits import Limits, RequestLimits
+from globalpointer_ner.taggers.protocol import Tagger
 from globalpointer_ner.web.pages import render
 
+# A tagger that cannot pause inside a text gets about this much at a time.
+STEP_CHARACTERS = 4_000
 
-def create_app(recognizer: Recognizer, limits: Limits | None = None) -> FastAPI:
+
+def create_app(tagger: Tagger, limits: Limits | None = None) -> FastAPI:
     """An ASGI application. Under `server.running.Server`, a stop does not wait for its queue."""
     limits = limits or Limits()
-    batcher = Batcher(recognizer.predict, limits.max_queue, _steps(recognizer))
-    reception = RequestLimits(batcher, limits)
-    # A caller's own kind of recogniser need have only `labels` and `predict`.
-    thresholds: dict[str, float] = getattr(recognizer, "thresholds", {})
-    threshold = min(thresholds.values(), default=None)
-    page = render("try.html", labels=recognizer.labels, threshold=threshold)
+    batcher = Batcher(partial(tag_in_steps, tagger), limits.max_queue)
+    request_limits = RequestLimits(batcher, limits)
+    thresholds = tagger.thresholds
+    page = render("try.html", labels=tagger.labels, threshold=min(thresholds.values(), default=None))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -35,19 +41,29 @@ def create_app(recognizer: Recognizer, limits: Limits | None = None) -> FastAPI:
         yield
         worker.cancel()
 
-    app = FastAPIOffline(title="gpner", version=__version__, lifespan=lifespan, redoc_url=None)
-    app.state.reception = reception
-    app.include_router(predict_routes(recognizer, reception))
-    app.include_router(label_studio_routes(recognizer, reception))
+    app = FastAPIOffline(
+        title="gpner",
+        version=__version__,
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        static_url=f"/{api_docs.STATIC_FOLDER}",
+        # Relative to openapi.json, wherever a proxy has put that.
+        servers=[{"url": "."}],
+    )
+    app.state.request_limits = request_limits
+    app.include_router(predict_routes(tagger, request_limits))
+    app.include_router(label_studio_routes(tagger, request_limits))
+    app.include_router(api_docs.router)
 
     @app.get("/health")
     async def health() -> dict[str, Any]:
         """The model's labels and their default thresholds, the limits, and how many requests wait for a turn."""
         return {
             "status": "ok",
-            "labels": recognizer.labels,
+            "labels": tagger.labels,
             "thresholds": thresholds,
-            "waiting": batcher.queue.qsize(),
+            "waiting": batcher.waiting,
             "limits": asdict(limits),
         }
 
@@ -58,7 +74,12 @@ def create_app(recognizer: Recognizer, limits: Limits | None = None) -> FastAPI:
     return app
 
 
-def _steps(recognizer: Recognizer) -> Callable[..., Steps] | None:
-    """A caller's own `predict`, which may filter or add entities, must not be bypassed."""
-    unchanged = getattr(recognizer.predict, "__func__", None) is Recognizer.predict
-    return recognizer.steps if unchanged else None
+def tag_in_steps(tagger: Tagger, texts: list[str], threshold: Threshold | None) -> Steps:
+    """Tag the texts in short steps, between which the batcher may pause."""
+    # Not `isinstance`: a subclass may filter or add entities in its own `predict`.
+    if type(tagger) is Recognizer:
+        for entities in tagger.steps(texts, threshold=threshold):
+            yield [] if entities is None else [entities]
+    else:
+        for chunk in chunked(texts, len, STEP_CHARACTERS):
+            yield tagger.predict(chunk, threshold=threshold)

@@ -5,32 +5,37 @@ are dropped as a request is read.
 """
 
 import asyncio
-import hashlib
 import json
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from globalpointer_ner.documents import Entity
 from globalpointer_ner.errors import ConfigError, logger
-from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.server.labelling_config import Control, read_controls, text_at
 from globalpointer_ner.server.request_limits import RequestLimits
+from globalpointer_ner.storage.digests import digest
+from globalpointer_ner.taggers.protocol import Tagger
 
-MOST_PROJECTS = 64
+MAX_PROJECTS = 64
 _SETUP_HINT = 'Send JSON such as {"project": "1", "schema": "<View>...</View>"}.'
 _PREDICT_HINT = 'Send JSON such as {"tasks": [{"data": {"text": "Some text"}}], "label_config": "<View>...</View>"}.'
 _MAPPING_HINT = 'Name them in the config, as in <Label value="Person" predicted_values="PER"/>.'
 
 
+# The examples at `/docs` have no labelling config, so they work with any model's labels.
 class Setup(BaseModel):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"project": "example"}]})
+
     project: str | int | None = None
     label_config: str | None = Field(default=None, alias="schema")
 
 
 class Tasks(BaseModel):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"tasks": [{"data": {"text": "Some text"}}]}]})
+
     tasks: list[dict[str, Any]]
     project: str | int | None = None
     label_config: str | None = None
@@ -44,7 +49,7 @@ class Projects:
         self.known: dict[str, list[Control]] = {}
 
     async def controls(self, project: str | int | None, config: str | None) -> list[Control]:
-        """With no config at all, the names are those of Label Studio's own template."""
+        """The tags that the config asks for. With no config at all, those of Label Studio's own template."""
         if not config:
             template = Control("label", "text", "text", {label: label for label in self.labels})
             return self.known.get(str(project), [template])
@@ -62,13 +67,14 @@ class Projects:
             message = "Label Studio: the labelling config lacks %s, so those entities are left out. %s"
             logger.warning(message, ", ".join(missing), _MAPPING_HINT)
         self.known[project] = controls
-        if len(self.known) > MOST_PROJECTS:
+        if len(self.known) > MAX_PROJECTS:
             del self.known[next(iter(self.known))]
 
 
-def label_studio_routes(recognizer: Recognizer, reception: RequestLimits) -> APIRouter:
+def label_studio_routes(tagger: Tagger, request_limits: RequestLimits) -> APIRouter:
     router = APIRouter(prefix="/label-studio", tags=["Label Studio"])
-    projects, version = Projects(recognizer.labels), _model_version(recognizer)
+    projects = Projects(tagger.labels)
+    version = _model_version(tagger)
 
     @router.get("/health")
     async def health() -> dict[str, str]:
@@ -79,26 +85,30 @@ def label_studio_routes(recognizer: Recognizer, reception: RequestLimits) -> API
         """Without this route, Label Studio tells its user to upgrade the backend."""
         return {"versions": [version]}
 
-    @router.post("/setup", **reception.describe(Setup))
+    @router.post("/setup", **request_limits.openapi(Setup))
     async def setup(request: Request) -> dict[str, str]:
         """Check a project's labelling config against the model."""
-        body = await reception.read(request, Setup, _SETUP_HINT)
+        body = await request_limits.read(request, Setup, _SETUP_HINT)
         if not any(control.labels for control in await projects.controls(body.project, body.label_config)):
-            labels = ", ".join(recognizer.labels)
+            labels = ", ".join(tagger.labels)
             raise _refusal(f"The labelling config has none of the labels {labels}. {_MAPPING_HINT}")
         return {"model_version": version}
 
-    @router.post("/predict", **reception.describe(Tasks))
+    @router.post("/predict", **request_limits.openapi(Tasks))
     async def predict(request: Request) -> Response:
         """One prediction for each task, in order. Offsets count Unicode code points."""
-        body = await reception.read(request, Tasks, _PREDICT_HINT)
-        reception.check_count(len(body.tasks))
+        body = await request_limits.read(request, Tasks, _PREDICT_HINT)
+        request_limits.check_count(len(body.tasks))
         controls = await projects.controls(body.project, body.label_config)
         fields = list(dict.fromkeys(control.field for control in controls))
         texts = _texts(body.tasks, fields)
-        found = iter(await reception.find(request, [text for own in texts for text in own.values()]))
-        tagged = [{field: (text, next(found)) for field, text in own.items()} for own in texts]
-        results = [{**_prediction(own, controls), "model_version": version} for own in tagged]
+        answers = await request_limits.predict(request, [text for task in texts for text in task.values()])
+        if None in answers:
+            # Label Studio would keep an empty prediction, as if the text had no entities.
+            raise HTTPException(500, "The tagger failed on a task's text; see the server's log.")
+        entities = (answer for answer in answers if answer is not None)
+        tagged = [{field: (text, next(entities)) for field, text in task.items()} for task in texts]
+        results = [{**_prediction(task, controls), "model_version": version} for task in tagged]
         return Response(json.dumps({"results": results, "model_version": version}), media_type="application/json")
 
     return router
@@ -111,13 +121,13 @@ def _texts(tasks: list[dict[str, Any]], fields: list[str]) -> list[dict[str, str
         data = task["data"] if isinstance(task.get("data"), dict) else {}
         texts.append({field: text for field in fields if (text := text_at(data, field)) is not None})
     for field in fields:
-        if count := sum(field not in own for own in texts):
+        if count := sum(field not in task for task in texts):
             logger.warning("Label Studio: %d of %d tasks have no text in %.60r to tag.", count, len(tasks), field)
     return texts
 
 
 def _prediction(tagged: dict[str, tuple[str, list[Entity]]], controls: list[Control]) -> dict[str, Any]:
-    """Its score is that of its least likely entity, so that sorting by score brings the doubtful tasks first."""
+    """A task's prediction. It has the score of its least likely entity, so that doubtful tasks sort first."""
     regions: list[dict[str, Any]] = []
     for control in controls:
         text, entities = tagged.get(control.field, ("", []))
@@ -135,13 +145,12 @@ def _prediction(tagged: dict[str, tuple[str, list[Entity]]], controls: list[Cont
     return {"result": regions, "score": min((region["score"] for region in regions), default=1.0)}
 
 
-def _model_version(recognizer: Recognizer) -> str:
-    """Label Studio asks again for a task only when this changes. Of a caller's own recogniser, we know only labels."""
-    identity = json.dumps([recognizer.labels, getattr(recognizer, "fingerprint", None)])
-    return f"gpner-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+def _model_version(tagger: Tagger) -> str:
+    """The model's name in Label Studio, which asks again for a task only when this changes."""
+    return f"gpner-{digest(json.dumps([tagger.labels, tagger.fingerprint]))[:12]}"
 
 
 def _refusal(message: str) -> HTTPException:
-    """Label Studio shows only a refusal's status, and sends its user to our log for the reason."""
+    """A 422 that is also logged: Label Studio shows only the status, and sends its user to our log."""
     logger.warning("Label Studio: %s", message)
     return HTTPException(422, message)

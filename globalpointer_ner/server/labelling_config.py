@@ -12,7 +12,7 @@ from defusedxml.ElementTree import fromstring
 from globalpointer_ner.errors import ConfigError
 
 # Each can repeat a task's entities in the reply, so their number is bounded.
-MOST_CONTROLS = 20
+MAX_CONTROLS = 20
 _PLACE = "The labelling config"
 _EXAMPLE = (
     'It should be like <View><Labels name="label" toName="text"><Label value="PER"/></Labels>'
@@ -47,8 +47,8 @@ def read_controls(config: str, labels: Sequence[str]) -> list[Control]:
     ]
     if not pairs:
         raise ConfigError("has no <Labels> tag whose toName is a <Text> tag", _PLACE, _EXAMPLE)
-    if len(pairs) > MOST_CONTROLS:
-        raise ConfigError(f"has over {MOST_CONTROLS} <Labels> tags on text", _PLACE, "Put the labels in fewer tags.")
+    if len(pairs) > MAX_CONTROLS:
+        raise ConfigError(f"has over {MAX_CONTROLS} <Labels> tags on text", _PLACE, "Put the labels in fewer tags.")
     controls: list[Control] = []
     for tag, text in pairs:
         # Of two tags on one text that offer a label, the first gets its entities.
@@ -82,7 +82,9 @@ def _parse(config: str) -> Element:
 
 
 def _field(text: Element) -> str:
-    name, value = text.attrib["name"], text.get("value", "").strip()
+    """The field of a task's data that a `<Text>` tag shows."""
+    name = text.attrib["name"]
+    value = text.get("value", "").strip()
     if text.get("valueType", "").lower() == "url":
         hint = "Import the texts themselves, and remove valueType."
         raise ConfigError(f"takes the text {name!r:.60} from an address, and gpner fetches none", _PLACE, hint)
@@ -93,7 +95,10 @@ def _field(text: Element) -> str:
 
 
 def _offered(tag: Element, labels: Sequence[str]) -> dict[str, str]:
-    """A label is found in a `predicted_values` list, or else by its alias or value, or else by these in any case."""
+    """The tag's name for each of the model's labels that it offers.
+
+    A label is found in a `predicted_values` list, or else by its alias or value, or else by these in any case.
+    """
     listed: dict[str, str] = {}
     named: dict[str, str] = {}
     for choice in tag.iter("Label"):

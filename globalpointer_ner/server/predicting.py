@@ -9,12 +9,13 @@ from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
 from globalpointer_ner.documents import Entity
 from globalpointer_ner.errors import UsageError
-from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.io.formats.span_records import span_to_record
 from globalpointer_ner.server.request_limits import RequestLimits
+from globalpointer_ner.taggers.protocol import Tagger
 
 # Near 0 every span of a text passes, for every label: more than the server could hold for a long request.
-LOW_THRESHOLD, LOW_THRESHOLD_CHARACTERS = 0.001, 10_000
+LOW_THRESHOLD = 0.001
+LOW_THRESHOLD_CHARACTERS = 10_000
 _HINT = 'Send JSON such as {"texts": ["Some text"]}, with a "threshold" between 0 and 1 if you like.'
 
 Probability = Annotated[float, Field(gt=0, lt=1)]
@@ -25,7 +26,7 @@ Probabilities = Annotated[
 ]
 
 
-class Texts(BaseModel):
+class PredictRequest(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, json_schema_extra={"examples": [{"texts": ["Some text"]}]})
 
     texts: list[str]
@@ -38,39 +39,40 @@ class Texts(BaseModel):
 
 class Prediction(BaseModel):
     text: str
-    entities: list[Entity]
+    entities: list[Entity] | None = Field(description="Null if the tagger failed on this text, as an LLM may.")
 
 
-class Predictions(BaseModel):
+class PredictReply(BaseModel):
     predictions: list[Prediction]
 
 
-def predict_routes(recognizer: Recognizer, reception: RequestLimits) -> APIRouter:
+def predict_routes(tagger: Tagger, request_limits: RequestLimits) -> APIRouter:
     router = APIRouter()
 
-    @router.post("/predict", response_model=Predictions, **reception.describe(Texts))
+    @router.post("/predict", response_model=PredictReply, **request_limits.openapi(PredictRequest))
     async def predict(request: Request) -> Response:
         """One prediction for each text, in order. Offsets are half-open and count Unicode code points."""
-        body = await reception.read(request, Texts, _HINT)
-        _check_threshold(body, recognizer)
-        found = await reception.find(request, body.texts, body.threshold)
+        body = await request_limits.read(request, PredictRequest, _HINT)
+        if body.threshold is not None:
+            _check_threshold(body.threshold, body.texts, tagger)
+        predictions = await request_limits.predict(request, body.texts, body.threshold)
         records = [
-            {"text": text, "entities": [*map(span_to_record, entities)]}
-            for text, entities in zip(body.texts, found, strict=True)
+            {"text": text, "entities": None if entities is None else [*map(span_to_record, entities)]}
+            for text, entities in zip(body.texts, predictions, strict=True)
         ]
         return Response(json.dumps({"predictions": records}), media_type="application/json")
 
     return router
 
 
-def _check_threshold(body: Texts, recognizer: Recognizer) -> None:
-    if isinstance(recognizer, Recognizer):
-        try:
-            recognizer.minimum_logits(body.threshold)
-        except UsageError as error:
-            # JSON can carry half a surrogate pair in a label's name, and a reply in UTF-8 cannot.
-            raise HTTPException(422, f"{error.message}. {error.hint}".encode(errors="replace").decode()) from None
-    lowest = min(body.threshold.values(), default=1) if isinstance(body.threshold, dict) else body.threshold or 1
-    if lowest < LOW_THRESHOLD and sum(map(len, body.texts)) > LOW_THRESHOLD_CHARACTERS:
+def _check_threshold(threshold: float | dict[str, float], texts: list[str], tagger: Tagger) -> None:
+    """Refuse a threshold that the tagger would refuse, or that is too low for this much text."""
+    try:
+        tagger.predict([], threshold=threshold)
+    except UsageError as error:
+        # JSON can carry half a surrogate pair in a label's name, and a reply in UTF-8 cannot.
+        raise HTTPException(422, f"{error.message}. {error.hint}".encode(errors="replace").decode()) from None
+    lowest = min(threshold.values(), default=1) if isinstance(threshold, dict) else threshold
+    if lowest < LOW_THRESHOLD and sum(map(len, texts)) > LOW_THRESHOLD_CHARACTERS:
         message = f"A threshold below {LOW_THRESHOLD} takes at most {LOW_THRESHOLD_CHARACTERS:,} characters."
         raise HTTPException(413, f"{message} Raise it, or send less at a time.")

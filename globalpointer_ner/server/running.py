@@ -13,12 +13,12 @@ STOP_SECONDS = 3
 
 
 class Server(uvicorn.Server):
-    """Serves an application from `create_app`. uvicorn alone would work through the whole queue before it stopped."""
+    """A server for `create_app`'s application. uvicorn alone would work through the whole queue before it stopped."""
 
     def __init__(self, app: FastAPI, log_level: str = "warning") -> None:
         super().__init__(uvicorn.Config(app, log_level=log_level, timeout_graceful_shutdown=STOP_SECONDS))
-        self.reception = app.state.reception
+        self.request_limits = app.state.request_limits
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        asyncio.get_running_loop().call_later(GRACE_SECONDS, self.reception.close)
+        asyncio.get_running_loop().call_later(GRACE_SECONDS, self.request_limits.close)
         await super().shutdown(sockets)

@@ -21,7 +21,7 @@ from globalpointer_ner import Recognizer
 from globalpointer_ner.config import Source
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.io.sources import read_labelled
-from globalpointer_ner.server import SLICE_SECONDS
+from globalpointer_ner.server.batcher import SLICE_SECONDS
 
 CLIENTS, ROUNDS = 32, 3
 LARGE_REQUESTS, LARGE_CHARACTERS, LINES = 8, 900_000, 40

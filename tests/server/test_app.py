@@ -10,12 +10,13 @@ from http.client import HTTPConnection
 
 import pytest
 
-from globalpointer_ner import Recognizer
+from globalpointer_ner import Recognizer, load_tagger
 from globalpointer_ner.server import Limits, create_app
 
 from support.corpus import ROOT, toy_documents
 from support.running import COMMAND, gpner
 from support.serving import Echo, app_server, client, wait_until
+from support.taggers import tagger_file
 
 EXPORT = ROOT / "tests/stored/v1/export"
 LONG_TEXT = " ".join(each.text for each in toy_documents(3000))
@@ -154,19 +155,43 @@ def test_a_line_is_answered_in_the_middle_of_one_long_text_which_is_tagged_as_if
 
 def test_a_subclass_with_its_own_predict_is_not_bypassed():
     class PeopleOnly(Recognizer):
-        def predict(self, texts):
-            return [[each for each in own if each.label == "PER"] for own in super().predict(texts)]
+        def predict(self, texts, **options):
+            return [[each for each in own if each.label == "PER"] for own in super().predict(texts, **options)]
 
     with app_server(create_app(PeopleOnly.load(EXPORT))) as address, client(address) as http:
         (found,) = keys(http.post("/predict", json={"texts": [LONG_TEXT[:5000]]}))
     assert {label for *_, label in found} == {"PER"}
 
 
+def test_a_tagger_file_is_served_on_every_route(tmp_path):
+    rules = tagger_file(tmp_path, f"- words: {{City: [Oslo]}}\n- gpner: {EXPORT}")
+    text = "Ann left Oslo ."
+    with app_server(create_app(load_tagger(rules))) as address, client(address) as http:
+        assert keys(http.post("/predict", json={"texts": [text]})) == [[(0, 3, "PER"), (9, 13, "City")]]
+        assert keys(http.post("/predict", json={"texts": [text], "threshold": 1 - 1e-12})) == [[(9, 13, "City")]]
+        assert http.post("/predict", json={"texts": [text], "threshold": {"Town": 0.5}}).status_code == 422
+        health = http.get("/health").json()
+        (task,) = http.post("/label-studio/predict", json={"tasks": [{"data": {"text": text}}]}).json()["results"]
+    assert set(health["labels"]) - set(health["thresholds"]) == {"City"}
+    assert [region["value"]["labels"] for region in task["result"]] == [["PER"], ["City"]]
+
+
+def test_a_text_that_the_tagger_failed_on_never_passes_for_one_without_entities():
+    class Failing(Echo):
+        def entities(self, text):
+            return None if text == "hard" else []
+
+    with app_server(create_app(Failing())) as address, client(address) as http:
+        predictions = http.post("/predict", json={"texts": ["hard", "easy"]}).json()["predictions"]
+        assert [each["entities"] for each in predictions] == [None, []]
+        assert http.post("/label-studio/predict", json={"tasks": [{"data": {"text": "hard"}}]}).status_code == 500
+
+
 def test_a_client_that_leaves_frees_its_place_and_its_work_is_dropped():
     echo = Echo()
     echo.going.clear()
     with app_server(create_app(echo)) as address, client(address) as http:
-        begun = send(address, ["page " * 700] * 50)
+        begun = send(address, ["page " * 800] * 50)
         wait_until(lambda: echo.batches)
         waiting = send(address, ["never"])
         wait_until(lambda: http.get("/health").json()["waiting"] == 1)
@@ -198,13 +223,25 @@ def test_a_signal_stops_the_command_with_503_for_all_that_waits(stop, status):
     assert all(reply.status == (503 if reply in refusals else 200) for reply in replies)
 
 
-def test_the_docs_work_in_a_browser_that_reaches_nothing_else(page):
+@pytest.mark.parametrize(
+    ("route", "words"),
+    [("/predict", '"THING"'), ("/label-studio/setup", "model_version"), ("/label-studio/predict", '"THING"')],
+)
+def test_the_examples_in_the_docs_work_behind_a_proxy_with_a_path_and_without_the_internet(page, route, words):
     outside = []
+
+    def proxy(request):
+        if request.request.url.startswith(f"{address}/ner/"):
+            request.fulfill(response=request.fetch(url=request.request.url.replace("/ner/", "/", 1)))
+        else:
+            outside.append(request.request.url)
+            request.abort()
+
     with app_server(create_app(Echo())) as address:
-        page.route(lambda url: not url.startswith(address), lambda route: (outside.append(route), route.abort()))
-        page.goto(f"{address}/docs")
-        page.locator('[data-path="/predict"]').click()
+        page.route("**/*", proxy)
+        page.goto(f"{address}/ner/docs")
+        page.locator(f'[data-path="{route}"]').click()
         page.get_by_role("button", name="Try it out").click()
         page.get_by_role("button", name="Execute").click()
-        page.locator(".live-responses-table").get_by_text('"THING"').wait_for()
+        page.locator(".live-responses-table").get_by_text(words).wait_for()
     assert outside == []

@@ -9,19 +9,19 @@ from globalpointer_ner import Entity, Recognizer
 from globalpointer_ner.server import Limits, create_app
 
 from support.corpus import ROOT
-from support.serving import app_server, client, file_server
+from support.serving import Echo, app_server, client, file_server
 
 EXPORT = ROOT / "tests/stored/v1/export"
 LABELS = '<Label value="PER"/><Label value="LOC"/>'
 
 
-class Names:
-    labels = ("PER", "LOC")
+class Names(Echo):
+    def __init__(self):
+        super().__init__(["PER", "LOC"])
 
-    def predict(self, texts):
+    def entities(self, text):
         kinds = {"Ann": ("PER", 0.9), "Oslo": ("LOC", 0.6)}
-        matches = [re.finditer("Ann|Oslo", text) for text in texts]
-        return [[Entity(*m.span(), kinds[m[0]][0], m[0], kinds[m[0]][1]) for m in own] for own in matches]
+        return [Entity(*m.span(), kinds[m[0]][0], m[0], kinds[m[0]][1]) for m in re.finditer("Ann|Oslo", text)]
 
 
 def config(labels=LABELS, text='value="$body"', more=""):

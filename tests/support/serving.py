@@ -10,16 +10,24 @@ from globalpointer_ner.documents import Entity
 
 
 class Echo:
-    """Marks each whole text. It waits while `going` is clear, and fails on the text "fail"."""
+    """A tagger that marks each whole text. It waits while `going` is clear, and fails on the text "fail"."""
 
-    def __init__(self):
-        self.labels, self.batches, self.going = ["THING"], [], threading.Event()
+    def __init__(self, labels=("THING",)):
+        self.labels = list(labels)
+        self.thresholds = {}
+        self.fingerprint = "echo"
+        self.batches = []
+        self.going = threading.Event()
         self.going.set()
 
-    def predict(self, texts):
-        self.batches.append(texts)
-        assert self.going.wait(60) and "fail" not in texts
-        return [[Entity(0, len(text), self.labels[0], text, 0.5)] for text in texts]
+    def predict(self, texts, *, threshold=None):
+        if texts:
+            self.batches.append(texts)
+            assert self.going.wait(60) and "fail" not in texts
+        return [self.entities(text) for text in texts]
+
+    def entities(self, text):
+        return [Entity(0, len(text), self.labels[0], text, 0.5)]
 
 
 def client(address):

@@ -1,7 +1,6 @@
 """The try-it page, in a real browser against a real server."""
 
 import json
-import threading
 
 import pytest
 
@@ -11,26 +10,22 @@ from globalpointer_ner.server import Limits, create_app
 from support.browser import PHONE, assert_labels_under_their_words, clipboard, fits_its_window
 from support.corpus import ROOT
 from support.hard_texts import HARD_TO_DRAW
-from support.serving import app_server
+from support.serving import Echo, app_server
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-class Knowing:
-    """Knows the texts that are hard to draw, and marks any other whole. It waits while `going` is clear."""
+class Knowing(Echo):
+    """Knows the texts that are hard to draw, and marks any other whole."""
 
     def __init__(self):
-        self.labels = [MARKUP, *sorted({span.label for each in HARD_TO_DRAW for span in each.spans})]
-        self.known = {each.text: [span.key for span in each.spans] for each in HARD_TO_DRAW}
-        self.going = threading.Event()
-        self.going.set()
+        super().__init__([MARKUP, *sorted({span.label for each in HARD_TO_DRAW for span in each.spans})])
+        self.known = {each.text: each.spans for each in HARD_TO_DRAW}
 
-    def predict(self, texts):
-        assert self.going.wait(60)
-        keys = [self.known.get(text, [(0, len(text), MARKUP)]) for text in texts]
-        return [
-            [Entity(*key, text[key[0] : key[1]], 0.5) for key in own] for text, own in zip(texts, keys, strict=True)
-        ]
+    def entities(self, text):
+        if text not in self.known:
+            return super().entities(text)
+        return [Entity(*span.key, text[span.start : span.end], 0.5) for span in self.known[text]]
 
 
 @pytest.fixture
