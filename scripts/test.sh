@@ -2,7 +2,7 @@
 # Install, then run the linter, the type checker, the import contract and the tests. Arguments go to pytest.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-extras="[dev,onnx,serve,spacy,tensorboard]"
+extras="[dev,gliner,llm,onnx,serve,spacy,tensorboard]"
 source scripts/setup.sh
 
 ruff check .

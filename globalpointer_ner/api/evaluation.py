@@ -9,12 +9,12 @@ from globalpointer_ner.api.systems import System
 from globalpointer_ner.errors import Findings, UsageError, logger
 from globalpointer_ner.evaluation.breakdown import mentions
 from globalpointer_ner.evaluation.evaluate import Evaluation, judged
-from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.inference.thresholds import Threshold
 from globalpointer_ner.io.sources import read_labelled
 from globalpointer_ner.storage import atomic
+from globalpointer_ner.taggers.protocol import Tagger
 
-Model = Recognizer | str | os.PathLike[str]
+Model = Tagger | str | os.PathLike[str]
 
 
 def evaluate(
@@ -33,7 +33,7 @@ def evaluate(
     """Gold is read with the renaming and filtering of the config that trained the model.
 
     Args:
-        model: A recogniser, or what `Recognizer.load` takes. None to score `predictions` instead.
+        model: A `Recognizer` or other `Tagger`, or what `load_tagger` takes. None to score `predictions` instead.
         data: A path, or labelled documents. `options` say how to read it.
         baseline: Another model, or its predictions, for `to_json` and the report to compare with.
         threshold: As for `Recognizer.predict`.

@@ -1,4 +1,4 @@
-"""What `evaluate` scores: a model, or its predictions."""
+"""What `evaluate` scores: a model or other tagger, or its predictions."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -10,15 +10,20 @@ from globalpointer_ner.api.documents import sources
 from globalpointer_ner.config import Source
 from globalpointer_ner.corpus.checks import audit_reach
 from globalpointer_ner.corpus.labels import relabel_for_model
-from globalpointer_ner.documents import Document
-from globalpointer_ner.errors import Findings
+from globalpointer_ner.documents import Document, Entity
+from globalpointer_ner.errors import DataError, Findings
+from globalpointer_ner.evaluation.evaluate import Answers
 from globalpointer_ner.evaluation.matching import match_predictions
 from globalpointer_ner.evaluation.scores import Predictions
 from globalpointer_ner.inference.calibration import MIN_LOGIT
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.inference.thresholds import OTHER_LABELS, Threshold, above, probability
-from globalpointer_ner.io.sources import read_labelled
-from globalpointer_ner.storage.model_folder import SETTINGS_FILE, find_model
+from globalpointer_ner.io.sources import read_some
+from globalpointer_ner.progress import progress_bar
+from globalpointer_ner.storage.model_folder import SETTINGS_FILE
+from globalpointer_ner.taggers.loading import load_tagger
+from globalpointer_ner.taggers.protocol import Tagger
+from globalpointer_ner.taggers.tagger_file import is_tagger_file
 from globalpointer_ner.training.run_folder import RunFolder
 
 
@@ -27,18 +32,18 @@ class System:
     """After `predict`, `thresholds` are the probabilities in force, and `candidates` the predictions at lower ones."""
 
     name: str
-    recognizer: Recognizer | None = None
+    tagger: Tagger | None = None
     folder: Path | None = None
     stored: list[Source] = field(default_factory=list)
     candidates: Predictions | None = None
     thresholds: dict[str, float] | None = None
 
     @classmethod
-    def of_model(cls, model: Recognizer | str | os.PathLike[str], device: str, threads: int | None) -> Self:
-        if isinstance(model, Recognizer):
+    def of_model(cls, model: Tagger | str | os.PathLike[str], device: str, threads: int | None) -> Self:
+        if not isinstance(model, str | os.PathLike):
             return cls("The model", model)
-        folder = find_model(os.fspath(model))
-        return cls(os.fspath(model), Recognizer.load(folder, device=device, threads=threads), folder)
+        tagger = load_tagger(model, device=device, threads=threads)
+        return cls(os.fspath(model), tagger, Path(model).expanduser())
 
     @classmethod
     def of_predictions(cls, predictions: Any) -> Self:
@@ -47,18 +52,29 @@ class System:
 
     @classmethod
     def find(cls, given: Any, device: str, threads: int | None) -> Self:
-        """Whichever `given` is. A folder of predictions, such as brat's, has no model's settings."""
-        is_model = isinstance(given, Recognizer) or (isinstance(given, str | os.PathLike) and names_model(given))
+        """Whichever `given` is."""
+        is_model = names_model(given) if isinstance(given, str | os.PathLike) else isinstance(given, Tagger)
         return cls.of_model(given, device, threads) if is_model else cls.of_predictions(given)
 
     def in_own_terms(self, documents: list[Document], findings: Findings) -> list[Document]:
-        return relabel_for_model(documents, self.recognizer.settings if self.recognizer else None, findings)
+        settings = self.tagger.settings if isinstance(self.tagger, Recognizer) else None
+        return relabel_for_model(documents, settings, findings)
 
-    def predict(
-        self, documents: Sequence[Document], findings: Findings, threshold: Threshold | None = None
+    def predict(self, documents: Sequence[Document], findings: Findings, threshold: Threshold | None = None) -> Answers:
+        if isinstance(self.tagger, Recognizer):
+            return self._predict_with_candidates(self.tagger, documents, findings, threshold)
+        if self.tagger is None:
+            found = self._stored_predictions(documents, findings, threshold)
+        else:
+            found = _tag(self.tagger, documents, threshold)
+        if unlabelled := sum(spans is None for spans in found):
+            message = f"left {unlabelled:,} of {len(found):,} texts unlabelled, so their entities count as missed"
+            findings.warn(f"unlabelled by {self.name}", self.name, message)
+        return found
+
+    def _predict_with_candidates(
+        self, recognizer: Recognizer, documents: Sequence[Document], findings: Findings, threshold: Threshold | None
     ) -> Predictions:
-        if (recognizer := self.recognizer) is None:
-            return self._stored_predictions(documents, findings, threshold)
         settings = recognizer.settings
         audit_reach(documents, recognizer.tokenizer, settings, findings)
         floors = recognizer.minimum_logits(threshold)
@@ -72,24 +88,46 @@ class System:
 
     def training_mentions(self) -> set[str] | None:
         """They stay in the run's folder, so that sharing a model shares no names from its data."""
-        run = RunFolder(self.folder.resolve().parent) if self.folder else None
-        if run and self.folder and run.mentions.is_file() and run.model == self.folder.resolve():
+        if self.folder is None:
+            return None
+        folder = self.folder.resolve()
+        folder = folder if (folder / SETTINGS_FILE).is_file() else (folder / "model").resolve()
+        run = RunFolder(folder.parent)
+        if run.model == folder and run.mentions.is_file():
             return set(run.read(run.mentions)["mentions"])
         return None
 
     def _stored_predictions(
         self, documents: Sequence[Document], findings: Findings, threshold: Threshold | None
-    ) -> Predictions:
-        matched = match_predictions(documents, read_labelled(self.stored, findings), findings)
+    ) -> Answers:
+        stored = [document for source in self.stored for document in read_some(source, findings)]
+        if all(document.entities is None for document in stored):
+            raise DataError("has no labelled documents", self.name, 'Predictions need "entities", even if empty.')
+        matched = match_predictions(documents, stored, findings)
         if threshold is None:
             return matched
         given = threshold if isinstance(threshold, Mapping) else {OTHER_LABELS: threshold}
-        labels = {span.label for spans in matched for span in spans}
+        labels = {span.label for spans in matched for span in spans or ()}
         floors = {label: given.get(label, given.get(OTHER_LABELS, 0.0)) for label in labels}
-        self.candidates, self.thresholds = matched, floors
-        return [[span for span in spans if getattr(span, "score", 1) > floors[span.label]] for spans in matched]
+        self.candidates = [spans or () for spans in matched]
+        self.thresholds = floors
+        return [
+            spans and [span for span in spans if getattr(span, "score", 1) > floors[span.label]] for spans in matched
+        ]
 
 
 def names_model(name: str | os.PathLike[str]) -> bool:
+    """Whether a name is for `load_tagger`. A folder of predictions, such as brat's, has no model's settings."""
     path = Path(name).expanduser()
-    return not path.exists() or any((folder / SETTINGS_FILE).exists() for folder in (path, path / "model"))
+    settings = (path / SETTINGS_FILE, path / "model" / SETTINGS_FILE, path / "config.json")
+    return not path.exists() or is_tagger_file(path) or any(file.exists() for file in settings)
+
+
+def _tag(tagger: Tagger, documents: Sequence[Document], threshold: Threshold | None) -> Answers:
+    found: list[list[Entity] | None] = []
+    with progress_bar("Tagged", "texts") as report:
+        report(0, len(documents), "")
+        for entities in tagger.tag(documents, threshold=threshold):
+            found.append(entities)
+            report(len(found), len(documents), "")
+    return found

@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 
 def evaluate(
     data: Annotated[list[str], Option(metavar="[LANG=]PATH", help="Labelled data; repeatable.")],
-    model: Annotated[str | None, Option(help="A model folder, a run's folder or a Hugging Face hub name.")] = None,
+    model: Annotated[str | None, Option(help=options.TAGGER_HELP)] = None,
     predictions: Annotated[str | None, Option(help="Score this file of predictions instead of a model.")] = None,
-    baseline: Annotated[str | None, Option(help="A model or a file of predictions to test against.")] = None,
+    baseline: Annotated[str | None, Option(help="A model, tagger file or predictions to test against.")] = None,
     report: Annotated[Path | None, Option(help="Also write an HTML page of scores and mistakes.")] = None,
     train: Annotated[list[str] | None, Option(help="Training data, for the report's seen and unseen.")] = None,
     seqeval: Annotated[bool, Option("--seqeval", help="Also score with seqeval; flat data only.")] = False,
@@ -77,6 +77,8 @@ def _print(result: dict[str, Any]) -> None:
     console.print_table(["", "precision", "recall", "F1", "gold", "predicted"], rows)
     low, high = map(console.percent, result["f1_interval"])
     console.say(f"F1 {console.percent(result['f1'])} (95% interval {low} to {high})")
+    if unlabelled := result.get("unlabelled"):
+        console.say(f"Texts left unlabelled, whose entities count as missed: {unlabelled:,}")
     if inner := result.get("inner"):
         console.say(f"Recall of inner entities {console.percent(inner['recall'])} (of {inner['gold']:,})")
     if "calibration_error" in result:

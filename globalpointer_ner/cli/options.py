@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 ConfigFile = Annotated[Path, Option("--config", help="A YAML config; `gpner init` writes one.")]
 Overrides = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting; repeatable.")]
 Model = Annotated[str, Option(help="A model folder, a run's folder or a Hugging Face hub name.")]
+TAGGER_HELP = "A model folder, a run's folder, a Hugging Face hub name or a tagger file."
+Tagger = Annotated[str, Option(help=TAGGER_HELP)]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Threads = Annotated[int | None, Option(min=1, help="CPU threads; all cores by default.")]

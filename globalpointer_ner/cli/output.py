@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from globalpointer_ner.documents import Document
-from globalpointer_ner.errors import Findings, UsageError
+from globalpointer_ner.errors import ConfigError, Findings, UsageError
 
 if TYPE_CHECKING:
     from globalpointer_ner.config import Source
@@ -99,7 +99,12 @@ def _inputs(sources: Sequence["Source"], others: Iterable[Given]) -> Iterator[os
 def _read_with(path: Path) -> list[Path]:
     """A path, and the files that reading it opens."""
     from globalpointer_ner.storage.model_folder import SETTINGS_FILE
+    from globalpointer_ner.taggers.tagger_file import TaggerFile, is_tagger_file
 
+    if is_tagger_file(path):
+        with suppress(ConfigError):  # A config, or a tagger file that the command will refuse.
+            named = [each for each in TaggerFile.read(path).paths() if not is_tagger_file(each)]
+            return [path, *(file for each in named for file in _read_with(each))]
     if path.is_dir():
         for folder in (path, path / "model"):
             if (folder / SETTINGS_FILE).is_file():

@@ -19,6 +19,7 @@ from globalpointer_ner.progress import counted, progress_bar
 if TYPE_CHECKING:
     from globalpointer_ner.config import Source
     from globalpointer_ner.io.rows import Rows
+    from globalpointer_ner.taggers.protocol import Tagger
 
 _TO = (
     "jsonl, conll, brat, doccano, labelstudio, or csv with a row for each entity; parquet, tsv or table with a row for "
@@ -31,7 +32,7 @@ _UNWRITTEN_SUFFIXES = ("xlsx", "xls", "ods", "arrow", "feather", "orc")
 
 def predict(
     paths: Annotated[list[str], Argument(metavar="PATH...", help="Text, tables, data files, folders, or - for stdin.")],
-    model: options.Model,
+    model: options.Tagger,
     output: options.Output = None,
     to: Annotated[str | None, Option(metavar="FORMAT", help=_TO)] = None,
     unit: options.Unit = None,
@@ -48,9 +49,10 @@ def predict(
     """Tag text. Prints it highlighted on a terminal, and as JSON Lines anywhere else. A table can stay a table."""
     # Before pyarrow loads. Its own allocator holds on to several times the memory that a batch needs.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    from globalpointer_ner.inference.recognizer import Recognizer
+    from globalpointer_ner.io.format_limits import UNLABELLED
     from globalpointer_ner.io.stream_batching import document_batches
-    from globalpointer_ner.io.writing import check_target, format_of_suffix
+    from globalpointer_ner.io.writing import CANNOT_HOLD, check_target, format_of_suffix
+    from globalpointer_ner.taggers.loading import load_tagger
 
     typed = paths == ["-"] and sys.stdin.isatty()
     input_format = input_format or ("text" if typed else None)
@@ -60,20 +62,21 @@ def predict(
     # On a terminal, the answers themselves show the progress.
     on_terminal = output is None and sys.stdout.isatty()
 
-    def load() -> Recognizer:
-        recognizer = Recognizer.load(model, device=device, threads=threads).in_language(language)
-        recognizer.minimum_logits(floor)  # An unknown label is refused before anything is written.
-        return recognizer
+    def load() -> "Tagger":
+        tagger = load_tagger(model, device=device, threads=threads, language=language)
+        tagger.predict([], threshold=floor)  # An unknown label is refused before anything is written.
+        return tagger
 
     if form := _table_format(to, output):
         from globalpointer_ner.integrations.frames import tag_table, tagged_schema
         from globalpointer_ner.io.table_writing import write_table
 
         rows = _open_rows(sources, column, findings)
-        recognizer, names = load(), {"text_column": rows.text_column, "column": column}
+        tagger = load()
+        names = {"text_column": rows.text_column, "column": column}
         with progress_bar("Tagged", "rows", shown=not on_terminal) as report, until_closed():
             read = counted(rows.batches, report, rows.count)
-            batches = (tag_table(batch, recognizer, threshold=floor, **names) for batch in read)
+            batches = (tag_table(batch, tagger, threshold=floor, **names) for batch in read)
             rows = replace(rows, schema=tagged_schema(rows.schema, column), batches=batches)
             write_table(rows, form, output or sys.stdout, findings, guard_formulas)
         findings.log()
@@ -81,21 +84,28 @@ def predict(
     if column != "entities" or guard_formulas is not None:
         raise UsageError("--column and --guard-formulas are for a table, and none is written", hint="Add --to table.")
     form = check_target(to or format_of_suffix(output) or "jsonl", output)
-    recognizer = load()
+    tagger = load()
 
     def tagged() -> Iterator[Document]:
         with progress_bar("Tagged", "texts", shown=not on_terminal) as report:
-            read = counted(document_batches(sources, findings), report)
-            for batch in read:
-                found = recognizer.tag(batch, threshold=floor)
-                yield from (replace(each, entities=tuple(own)) for each, own in zip(batch, found, strict=True))
+            done = 0
+            report(done, None, "")
+            for batch in document_batches(sources, findings):
+                for document, found in zip(batch, tagger.tag(batch, threshold=floor), strict=True):
+                    done += 1
+                    report(done, None, "")
+                    if found is None and UNLABELLED in CANNOT_HOLD[form]:
+                        message = f"left out, as in {form} it would read as having no entities; jsonl keeps it"
+                        findings.warn("left out", document.location, message)
+                    else:
+                        yield replace(document, entities=None if found is None else tuple(found))
                 sys.stdout.flush()  # Whoever feeds a pipe may be waiting for these answers.
 
     if to or not on_terminal:
         deliver(tagged(), form, output, findings)
         return
     for document in tagged():
-        console.out.print(highlight(document, recognizer.labels), soft_wrap=True)
+        console.out.print(highlight(document, tagger.labels), soft_wrap=True)
     findings.log()
 
 

@@ -9,8 +9,8 @@ from globalpointer_ner.errors import DataError, Findings
 
 def match_predictions(
     gold: Sequence[Document], predicted: Sequence[Document], findings: Findings
-) -> list[tuple[Span, ...]]:
-    """Each gold document's predictions. They are matched by text, and equal texts in order."""
+) -> list[tuple[Span, ...] | None]:
+    """Each gold document's predictions, or None if it was left unlabelled. Equal texts are matched in order."""
     waiting: dict[str, deque[Document]] = {}
     for document in predicted:
         waiting.setdefault(document.text, deque()).append(document)
@@ -19,7 +19,7 @@ def match_predictions(
         if not waiting.get(document.text):
             hint = "Predict on the same data, as in: gpner predict --model DIR DATA --output FILE"
             raise DataError(f"no prediction has this text: {document.text!r:.80}", document.location, hint)
-        matched.append(waiting[document.text].popleft().spans)
+        matched.append(waiting[document.text].popleft().entities)
     for spare in (document for rest in waiting.values() for document in rest if document.text.strip()):
         findings.warn("spare prediction", spare.location, "no gold document has this text, so it is not scored")
     return matched

@@ -10,7 +10,7 @@ from globalpointer_ner.inference.thresholds import Threshold
 from globalpointer_ner.io.formats.span_records import span_to_record
 
 if TYPE_CHECKING:
-    from globalpointer_ner.inference.recognizer import Recognizer
+    from globalpointer_ner.taggers.protocol import Tagger
 
 # Stated, because a batch with no entities gives an engine nothing to infer the type from.
 ARROW_TYPE = pa.list_(
@@ -25,13 +25,16 @@ _SCHEMA_COPIES = (b"org.apache.spark.sql.parquet.row.metadata", b"parquet.avro.s
 
 def tag_table(
     table: Any,
-    recognizer: "Recognizer",
+    recognizer: "Tagger",
     *,
     text_column: str = "text",
     column: str = "entities",
     threshold: Threshold | None = None,
 ) -> Any:
-    """The same pyarrow table, record batch or pandas frame, with one more column. A null or empty text gets `[]`."""
+    """The same pyarrow table, record batch or pandas frame, with one more column.
+
+    A null or empty text gets `[]`, and a text that the tagger failed on gets null.
+    """
     is_arrow = isinstance(table, pa.Table | pa.RecordBatch)
     if not is_arrow and not hasattr(table, "assign"):
         hint = 'With Ray Data, give map_batches batch_format="pyarrow". For a list of texts, use Recognizer.predict.'
@@ -58,11 +61,11 @@ def tagged_schema(schema: pa.Schema, column: str) -> pa.Schema:
 
 
 def _entities(
-    cells: Sequence[Any], recognizer: "Recognizer", name: str, threshold: Threshold | None
-) -> list[list[dict[str, Any]]]:
+    cells: Sequence[Any], tagger: "Tagger", name: str, threshold: Threshold | None
+) -> list[list[dict[str, Any]] | None]:
     for cell in cells:
         if not isinstance(cell, str | None):
             hint = "Name the column that holds the text, or cast this one to strings."
             raise UsageError(f"the column `{name}` holds {type(cell).__name__}, not text", hint=hint)
-    found = recognizer.stream((cell or "" for cell in cells), threshold=threshold)
-    return [[span_to_record(entity) for entity in entities] for entities in found]
+    found = tagger.predict((cell or "" for cell in cells), threshold=threshold)
+    return [None if entities is None else [span_to_record(entity) for entity in entities] for entities in found]

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import regex
 from ahocorasick_rs import AhoCorasick, Implementation
-from pydantic import Field, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import Field, PlainValidator, TypeAdapter, ValidationInfo
 
 from globalpointer_ner.documents import Document, Entity
 from globalpointer_ner.errors import DataError, logger
@@ -24,17 +24,16 @@ from globalpointer_ner.taggers.protocol import UNSCORED, Tagger
 _UNIT = regex.compile(r"\s+|\X")
 
 
-def _file_or_list(value: Any, validate_list: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+def _file_or_list(value: Any, info: ValidationInfo) -> list[str] | Path:
     if not isinstance(value, str):
-        return validate_list(value)
+        return TypeAdapter(Annotated[list[Text], Field(min_length=1)]).validate_python(value)
     path = beside_file(value, info)
     if not path.is_file():
         raise ValueError(f"should be a file, or a list in [brackets], and there is no file {path}")
     return path
 
 
-# A Path where the tagger file names one.
-WordList = Annotated[list[Text], Field(min_length=1), WrapValidator(_file_or_list)]
+WordList = Annotated[list[str] | Path, PlainValidator(_file_or_list)]
 
 
 class WordsEntry(Entry):
