@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from globalpointer_ner.api.distillation import distill
     from globalpointer_ner.api.documents import read_documents, write_documents
     from globalpointer_ner.api.evaluation import evaluate
+    from globalpointer_ner.api.export import export_onnx
     from globalpointer_ner.api.training import Run, train
     from globalpointer_ner.config import Config
     from globalpointer_ner.evaluation.evaluate import Evaluation
@@ -30,6 +31,7 @@ __all__ = [
     "Tagger",
     "distill",
     "evaluate",
+    "export_onnx",
     "load_tagger",
     "read_documents",
     "train",
@@ -44,6 +46,7 @@ _HOMES = {
     "Tagger": "taggers.protocol",
     "distill": "api.distillation",
     "evaluate": "api.evaluation",
+    "export_onnx": "api.export",
     "load_tagger": "taggers.loading",
     "read_documents": "api.documents",
     "train": "api.training",

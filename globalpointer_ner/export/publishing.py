@@ -4,6 +4,7 @@ import importlib.util
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 from globalpointer_ner.documents import Document
 from globalpointer_ner.encoding.batches import Batch, random_batch
 from globalpointer_ner.errors import ModelError, RunError, UsageError, missing_extra
-from globalpointer_ner.export.tolerance import check_loss
+from globalpointer_ner.export.tolerance import DEFAULT_TOLERANCE, Agreement, F1Change, check_agreement, check_loss
 from globalpointer_ner.inference.onnx_backend import OnnxBackend
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.storage.model_card import write_card
@@ -23,17 +24,42 @@ from globalpointer_ner.storage.model_folder import (
     SETTINGS_FILE,
     TOKENIZER_FILE,
     Legacy,
+    ModelSettings,
     find_model,
     is_export,
     read_settings,
 )
 
-# Points of F1.
-DEFAULT_TOLERANCE = 0.5
-# How far an fp32 export's scores may be from torch's, as a share of the largest.
+# How far an fp32 export's scores may be from torch's, as a fraction of the largest.
 _ROUNDING = 1e-3
 # A wider encoder gains less time from fixed scales, and has outliers that make them cost more.
 _WIDEST_CALIBRATED = 512
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    """What an export was measured to be.
+
+    Attributes:
+        bytes: The size of its files.
+        largest_difference: Between a logit of torch's and of the fp32 graph's.
+        f1: Its F1 beside the original's, if there was labelled data.
+        agreement: For an int8 export without such data, the F1 of its entities against the original's.
+    """
+
+    bytes: int
+    largest_difference: float
+    f1: F1Change | None = None
+    agreement: Agreement | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """What `gpner export --json` prints."""
+        record: dict[str, Any] = {"bytes": self.bytes, "largest_difference": self.largest_difference}
+        if self.f1:
+            record |= {"f1_before": self.f1.before, "f1_after": self.f1.after, "f1_change_interval": self.f1.interval}
+        if self.agreement:
+            record |= {"agreement": self.agreement.f1, "agreement_entities": self.agreement.entities}
+        return record
 
 
 def export_model(
@@ -44,44 +70,52 @@ def export_model(
     tolerance: float = DEFAULT_TOLERANCE,
     overwrite: bool = False,
     threads: int | None = None,
-) -> dict[str, Any]:
-    """Returns the export's size and its distance from torch, and with `documents`, F1 before and after."""
+) -> ExportReport:
+    """Export a model, and keep the export only if it passes its checks. `documents` must be in the model's labels."""
     folder = find_model(model)
-    _check_request(folder, output, overwrite)
-
-    from globalpointer_ner.export.graph import quantise, record_ranges, write_graph
-    from globalpointer_ner.inference.torch_backend import TorchBackend
-
+    check_request(folder, output, overwrite)
     original = Recognizer.load(folder, device="cpu", threads=threads)
-    assert isinstance(original.backend, TorchBackend)
     facts = original.settings.training | {"export": "int8" if int8 else "fp32"}
     settings = original.settings.model_copy(update={"training": facts, "legacy": Legacy()})
-    with publish(output) as draft, tempfile.TemporaryDirectory(dir=draft) as scratch:
-        plain = Path(scratch) if int8 else draft
-        example = _random_batch(original, [5, 3])
-        write_graph(original.backend.model, example, plain / ONNX_FILE, len(settings.labels))
-        result: dict[str, Any] = {
-            "largest_difference": _compare(original, OnnxBackend(plain, settings, "cpu", threads))
-        }
-        if int8:
-            narrow = original.backend.model.encoder.config.hidden_size <= _WIDEST_CALIBRATED
-            if narrow and not (plain / ONNX_WEIGHTS_FILE).exists():
-                record_ranges(plain / ONNX_FILE, _samples(original))
-            quantise(plain / ONNX_FILE, draft / ONNX_FILE)
+    with publish(output) as draft:
+        largest_difference = _write_checked_graph(original, settings, draft, int8, threads)
         shutil.copyfile(folder / TOKENIZER_FILE, draft / TOKENIZER_FILE)
         settings.save(draft)
         write_card(draft, settings)
+        report = ExportReport(sum(file.stat().st_size for file in draft.iterdir()), largest_difference)
         exported = Recognizer.load(draft, threads=threads)
         if not np.isfinite(exported.backend.scores(_random_batch(original, [2, 6, 4]))).all():
             raise RunError("the export gives scores that are not finite", str(folder), "Export without --int8.")
         if documents:
             texts = [document.text for document in documents]
-            result |= check_loss(documents, original.predict(texts), exported.predict(texts), tolerance)
-        result["bytes"] = sum(file.stat().st_size for file in draft.iterdir() if file.is_file())
-    return result
+            change = check_loss(documents, original.predict(texts), exported.predict(texts), tolerance)
+            return replace(report, f1=change)
+        return replace(report, agreement=check_agreement(original, exported, tolerance)) if int8 else report
 
 
-def _check_request(folder: Path, output: Path, overwrite: bool) -> None:
+def _write_checked_graph(
+    original: Recognizer, settings: ModelSettings, folder: Path, int8: bool, threads: int | None
+) -> float:
+    """Write the graph into `folder`, and return the fp32 graph's largest difference from torch."""
+    from globalpointer_ner.export.graph import quantise, record_ranges, write_graph
+    from globalpointer_ner.inference.torch_backend import TorchBackend
+
+    assert isinstance(original.backend, TorchBackend)
+    network = original.backend.model
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        plain = Path(scratch) if int8 else folder
+        write_graph(network, _random_batch(original, [5, 3]), plain / ONNX_FILE, len(settings.labels))
+        largest_difference = _compare(original, OnnxBackend(plain, settings, "cpu", threads))
+        if int8:
+            narrow = network.encoder.config.hidden_size <= _WIDEST_CALIBRATED
+            if narrow and not (plain / ONNX_WEIGHTS_FILE).exists():
+                record_ranges(plain / ONNX_FILE, _samples(original))
+            quantise(plain / ONNX_FILE, folder / ONNX_FILE)
+    return largest_difference
+
+
+def check_request(folder: Path, output: Path, overwrite: bool) -> None:
+    """Refuse, before any work, a model that is an export or an output that is in use."""
     if is_export(folder, read_settings(folder)):
         raise ModelError("is an export already", str(folder), "Export from the model that `gpner train` saved.")
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
@@ -94,8 +128,9 @@ def _check_request(folder: Path, output: Path, overwrite: bool) -> None:
 
 
 def _compare(original: Recognizer, backend: OnnxBackend) -> float:
-    """At shapes that the trace never saw: one token, several rows, and a full window."""
-    full, largest = original.settings.max_length - original.tokenizer.special_count, 0.0
+    """The largest difference from torch, at shapes that the trace never saw. One beyond rounding is refused."""
+    full = original.settings.max_length - original.tokenizer.special_count
+    largest = 0.0
     for lengths in ([1], [2, 6, 4], [full, full // 2]):
         batch = _random_batch(original, lengths)
         expected, actual = original.backend.scores(batch), backend.scores(batch)
@@ -108,7 +143,7 @@ def _compare(original: Recognizer, backend: OnnxBackend) -> float:
 
 
 def _samples(recognizer: Recognizer) -> Iterator[Batch]:
-    """Random tokens stretch the layers about as far as text does, and favour no language or subject."""
+    """Batches to measure ranges on. Random tokens stretch the layers about as far as text does, in any language."""
     full = recognizer.settings.max_length - recognizer.tokenizer.special_count
     for length in (1, 2, 4, 8, 16, 40, 100, 250):
         yield _random_batch(recognizer, [min(length, full)] * min(40, 1000 // length))

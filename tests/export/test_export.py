@@ -7,7 +7,7 @@ import onnxruntime
 import pytest
 from onnxruntime.quantization import quantize_dynamic
 
-from globalpointer_ner import Recognizer
+from globalpointer_ner import Recognizer, export_onnx
 from globalpointer_ner.export import export_model, graph, publishing
 from globalpointer_ner.inference.onnx_backend import graph_inputs
 
@@ -91,14 +91,24 @@ def test_an_export_runs_without_torch_or_transformers(exported, run):
     gpner_process("predict", "--model", run, "-", without=without).refused("`torch`", "An export runs without it")
 
 
-def test_an_export_that_loses_too_much_is_published_only_when_forced(model, run, tmp_path, encoder, monkeypatch):
+def test_int8_without_data_is_measured_on_the_runs_dev_or_else_by_agreement(run, tmp_path):
+    on_dev = export_onnx(run, tmp_path / "first", int8=True)
+    assert (on_dev.f1.before, on_dev.f1.after, on_dev.agreement) == (1, 1, None)
+    moved = shutil.copytree(run, tmp_path / "moved")
+    (moved / "resolved.yaml").write_text("data: {train: [{path: gone.jsonl}]}")
+    result = gpner("export", "--model", moved, "--output", tmp_path / "second", "--int8", "--json").json()
+    assert result["agreement"] > 0.9 and result["agreement_entities"] >= 100 and "f1_after" not in result
+
+
+def test_an_export_that_loses_too_much_is_published_only_when_forced(run, model_copy, tmp_path, encoder, monkeypatch):
     poor = tmp_path / "poor"
     gpner("export", "--model", train(tmp_path, encoder, {"training.max_steps": 1}), "--output", poor)
     monkeypatch.setattr(graph, "quantise", lambda _, target: shutil.copy(poor / "model.onnx", target))
-    command = "export", "--model", model, "--output", tmp_path / "out", "--int8", "--data", run.parent / "dev.jsonl"
-    refused = gpner(*command)
-    assert refused.status == 1 and "F1 falls from 100.00" in refused.err and not list(tmp_path.glob("*out*"))
-    assert gpner(*command, "--force").status == 0 and (tmp_path / "out/model.onnx").exists()
+    command = "export", "--output", tmp_path / "out", "--int8", "--model"
+    for model, reason in ((run, "F1 falls from 100.00"), (model_copy, "agreement with the original is only")):
+        refused = gpner(*command, model)
+        assert refused.status == 1 and reason in refused.err and not list(tmp_path.glob("*out*"))
+    assert gpner(*command, model_copy, "--force").status == 0 and (tmp_path / "out/model.onnx").exists()
 
 
 def test_a_graph_that_differs_from_torch_is_not_published(model, tmp_path, monkeypatch):

@@ -14,10 +14,10 @@ def check(texts, lost, entities=1, tolerance=0.5):
 
 def test_a_fall_that_could_be_noise_is_kept_with_a_warning(caplog):
     result = check(351, lost=4)
-    assert result["f1_before"] - result["f1_after"] == pytest.approx(4 / 698) and "too little" in caplog.text
-    low, high = result["f1_change_interval"]
+    assert result.before - result.after == pytest.approx(4 / 698) and "too little" in caplog.text
+    low, high = result.interval
     assert low < -0.005 < high
-    assert check(1, lost=1)["f1_after"] == 0
+    assert check(1, lost=1).after == 0
 
 
 @pytest.mark.parametrize(("texts", "entities", "lost"), [(351, 1, 20), (10, 1, 10), (1, 300, 100)])
@@ -27,4 +27,4 @@ def test_a_loss_that_the_data_shows_is_refused_even_in_one_long_text(texts, enti
 
 
 def test_a_sure_loss_within_the_tolerance_is_kept_quietly(caplog):
-    assert check(351, lost=20, tolerance=5)["f1_change_interval"][1] < 0 and not caplog.text
+    assert check(351, lost=20, tolerance=5).interval[1] < 0 and not caplog.text
