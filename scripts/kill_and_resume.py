@@ -28,7 +28,7 @@ CONTEXT.set_forkserver_preload(["globalpointer_ner.training.trainer", "transform
 def work(config: Config, steps: ctypes.c_int) -> None:
     # A progress bar's lock would be a semaphore, which each kill would leak.
     tqdm.set_lock(threading.RLock())
-    train(config, resume=True, on_step=lambda step, total, loss: setattr(steps, "value", step))
+    train(config, resume=True, on_step=lambda step, total, note: setattr(steps, "value", step))
 
 
 def drafts(folder: RunFolder) -> set[Path]:

@@ -64,23 +64,9 @@ def speed(figure: Figure, rows: Rows) -> None:
     axes.set(ylabel="Test F1", title="CoNLL-2003, from 1,000 labelled sentences unless a name says otherwise")
 
 
-def adversary(figure: Figure, rows: Rows) -> None:
-    fixed = [row for row in rows if row["λ"].startswith("Fixed") and number(row["λ"])]
-    level = [row for row in rows if row["λ"].startswith(("Learned", "No adversary"))]
-    weights = [number(row["λ"]) for row in fixed]
-    for axes, column in zip(figure.subplots(1, 2), ("Target F1", "Probe"), strict=True):
-        axes.plot(weights, [number(row[column]) for row in fixed], "ko-", label="Fixed λ")
-        for colour, row in enumerate(level):
-            axes.axhline(number(row[column]), color=f"C{colour}", ls=(3 * colour, (3, 3)), label=row["λ"])
-        log_scale(axes, "Fixed λ", weights)
-        axes.set_title(column)
-    figure.axes[1].set(ylim=(0.25, 1), title="A fresh probe (chance 0.25)")
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
-
-
 def main() -> None:
     page = (DOCS / "results.md").read_text(encoding="utf-8")
-    plots: list[Callable[[Figure, Rows], None]] = [minutes, speed, adversary]
+    plots: list[Callable[[Figure, Rows], None]] = [minutes, speed]
     for draw in plots:
         figure, image = Figure(figsize=(9, 3.6), layout="constrained"), f"{draw.__name__}.png"
         draw(figure, table_above(page, image))
