@@ -4,17 +4,15 @@ import os
 from pathlib import Path
 from typing import Any
 
+from globalpointer_ner.api.dev_data import dev_of_run
 from globalpointer_ner.api.documents import Given, sources
-from globalpointer_ner.config.loading import config_from
 from globalpointer_ner.corpus.labels import relabel_for_model
-from globalpointer_ner.corpus.splits import read_splits
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings, GpnerError, logger
 from globalpointer_ner.export import publishing
 from globalpointer_ner.export.tolerance import DEFAULT_TOLERANCE
 from globalpointer_ner.io.sources import read_labelled
 from globalpointer_ner.storage.model_folder import find_model, read_settings
-from globalpointer_ner.training.run_folder import RunFolder
 
 
 def export_onnx(
@@ -39,7 +37,7 @@ def export_onnx(
     target = Path(output).expanduser()
     publishing.check_request(folder, target, overwrite)
     if data is None:
-        documents = _dev_of_run(folder) if int8 else []
+        documents = _usable_dev(folder) if int8 else []
     else:
         findings = Findings()
         documents = read_labelled(sources(data, **options), findings)
@@ -48,13 +46,10 @@ def export_onnx(
     return publishing.export_model(folder, target, int8, documents, tolerance, overwrite, threads)
 
 
-def _dev_of_run(model: Path) -> list[Document]:
+def _usable_dev(model: Path) -> list[Document]:
     """The dev data of the run that holds this model. Empty if it is not at hand, or has no entities."""
-    run = RunFolder(model.resolve().parent)
-    if run.model != model.resolve() or not run.record.is_file():
-        return []
     try:
-        dev = read_splits(config_from({"data": run.labelled_data()}).data, Findings()).dev
+        dev = dev_of_run(model)
     except GpnerError as error:
         logger.info("The run's dev data cannot be read (%s: %s).", error.location, error.message)
         return []

@@ -1,0 +1,17 @@
+"""The labelled data that is at hand for any model in a run's folder."""
+
+from pathlib import Path
+
+from globalpointer_ner.config.loading import config_from
+from globalpointer_ner.corpus.splits import read_splits
+from globalpointer_ner.documents import Document
+from globalpointer_ner.errors import Findings
+from globalpointer_ner.training.run_folder import RunFolder
+
+
+def dev_of_run(model: Path) -> list[Document]:
+    """The dev data of the run that holds this model folder, under the model's labels. Empty if no run holds it."""
+    run = RunFolder(model.resolve().parent)
+    if run.model != model.resolve() or not run.record.is_file():
+        return []
+    return read_splits(config_from({"data": run.labelled_data()}).data, Findings()).dev
