@@ -15,6 +15,7 @@ from hypothesis import HealthCheck, settings
 pytest.register_assert_rewrite("support")
 
 from support.browser import browser, page  # noqa: E402, F401
+from support.clock import fake_time  # noqa: E402, F401
 from support.encoders import save_encoder  # noqa: E402
 from support.hub import hub  # noqa: E402, F401
 from support.running import gpner, train  # noqa: E402
@@ -26,14 +27,6 @@ settings.register_profile(
     "quick", max_examples=60, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _own_speed_cache(tmp_path_factory):
-    """Speeds that were measured while tests share the machine must not plan the developer's runs."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("GPNER_SPEED_DIR", str(tmp_path_factory.mktemp("speed")))
-        yield
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,7 @@ import filelock
 
 from globalpointer_ner.annotation.doubts import LOWEST, Opinion
 from globalpointer_ner.api.training import Run
-from globalpointer_ner.config import Config
+from globalpointer_ner.config import Config, read_yaml
 from globalpointer_ner.config.loading import with_changes
 from globalpointer_ner.corpus.hold_out import LONGEST_ARTICLE
 from globalpointer_ner.documents import Document, Entity, RawSpan
@@ -111,12 +111,10 @@ def _fold_config(
 
 
 def _share(seconds: float, done: Sequence[dict[str, Any]], count: int) -> float:
-    """The next fold's budget. Every run sets time aside for its process to start, which only the first one needs."""
-    from globalpointer_ner.training.planning.budget import START_SECONDS
-
-    left = seconds - (sum(result["seconds"] for result in done) if done else START_SECONDS)
+    """The next fold's budget."""
+    left = seconds - sum(result["seconds"] for result in done)
     scoring = done[-1]["scoring_seconds"] if done else 0.0
-    return START_SECONDS + max(0.0, left / (count - len(done)) - scoring)
+    return max(1.0, left / (count - len(done)) - scoring)
 
 
 def _train_and_score(config: Config, held: Sequence[Document], on_step: Report | None) -> dict[str, Any]:
@@ -124,11 +122,12 @@ def _train_and_score(config: Config, held: Sequence[Document], on_step: Report |
         trained = Run(config, run.train(config, resume=True, on_step=on_step) or {})
     except Interrupted as stop:
         raise Interrupted(stop.message, config.output_dir, "Run the same command again to continue.") from None
-    started, plan = time.monotonic(), RunFolder(config.output_dir).plan()
+    started = time.monotonic()
+    chosen = read_yaml(RunFolder(config.output_dir).config)["model"]
     return {
         "format_version": FORMAT_VERSION,
         "steps": trained.summary["steps"],
-        "encoder": {key: plan[key] for key in ("model.encoder", "model.layers") if key in plan},
+        "encoder": {f"model.{key}": chosen[key] for key in ("encoder", "layers")},
         "labels": trained.recognizer.labels,
         "texts": list(_score(trained.recognizer, held)),
         "scoring_seconds": time.monotonic() - started,

@@ -20,7 +20,8 @@ from globalpointer_ner.evaluation.scores import Predictions
 from globalpointer_ner.progress import progress_bar
 from globalpointer_ner.storage import atomic
 from globalpointer_ner.storage.model_folder import find_model
-from globalpointer_ner.training.planning.recipe import DEFAULT_MINUTES, picks_encoder
+from globalpointer_ner.training.planning.costs import DEFAULT_MINUTES
+from globalpointer_ner.training.planning.encoder_choice import picks_encoder
 
 FOLDS = 5
 # Below this F1 on texts that they never saw, most disagreements are the models' own mistakes.

@@ -62,7 +62,7 @@ def distill(
     config, raw = config_from(apply_overrides(base, settings or {})), sources(text)
     splits, student = read_splits(config.data, Findings()), RunFolder(Path(output))
     source.warn_if_changed(splits)
-    if resume and student.record.exists():
+    if resume and student.record_file.exists():
         run = train(student.own_config(), resume=True, overwrite=overwrite)
     else:
         student.refuse_earlier_run(overwrite)
@@ -99,11 +99,10 @@ def _raw_text(config: Config) -> list[Document]:
 
 
 def _profile(run: RunFolder, split: str, documents: list[Document], config: Config) -> Profile:
-    from globalpointer_ner.training.planning.speed import tagging_seconds
+    from globalpointer_ner.training.clock import tagging_seconds
 
     recognizer = Recognizer.load(run.model, device=config.training.device, threads=config.training.threads)
-    tokens_a_word = count_tokens(documents) / sum(map(_count_words, documents))
-    pace = min(tagging_seconds(recognizer, documents) for _ in range(3)) * tokens_a_word
+    pace = min(tagging_seconds(recognizer, documents) for _ in range(3)) / sum(map(_count_words, documents))
     size = sum(Path(file).stat().st_size for file in own_files(run.model)) / 1e6
     return Profile(run.read(run.summary)[split]["f1"], 1 / pace, size)
 

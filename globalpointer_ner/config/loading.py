@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from globalpointer_ner.config.migration import migrated
+from globalpointer_ner.config.migrations import migrated
 from globalpointer_ner.config.schema import Config
 from globalpointer_ner.config.source import Source
 from globalpointer_ner.config.yaml_text import bare_keys, line_of, parse_yaml, read_mapping

@@ -106,6 +106,7 @@ class Training(Section):
     minutes: Positive | None = None
     epochs: Count | Auto = "auto"
     max_steps: Count | None = None
+    revisions: list[tuple[Count, Count]] = []
     learning_rate: Positive | Auto = "auto"
     layer_decay: Annotated[Positive, Field(le=1)] | Auto = "auto"
     head_learning_rate: Positive = 2e-3
@@ -123,7 +124,7 @@ class Training(Section):
     freeze_embeddings: bool = False
     eval_steps: Count | Literal["end"] | None = None
     patience: Count | None = 5
-    dev_margin: Share = 0.0
+    dev_margin: Share | Auto = "auto"
     checkpoint_steps: Count | None = 500
     checkpoint_minutes: Positive | None = 10
     keep_checkpoints: Count = 2
@@ -132,6 +133,21 @@ class Training(Section):
     threads: Count | None = None
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     tensorboard: bool = False
+
+    @model_validator(mode="after")
+    def _revisions_rise(self) -> Self:
+        steps = [step for step, _ in self.revisions]
+        in_order = steps == sorted(set(steps)) and all(step < length for step, length in self.revisions)
+        if steps and not (in_order and steps[-1] < (self.max_steps or 0)):
+            raise ValueError("`revisions` belong to the `max_steps` of the run that wrote them; remove them")
+        return self
+
+
+# The settings of `training` that say where and how a run is carried out, and do not change what it learns.
+MACHINE_SETTINGS = {
+    *("device", "threads", "accumulation", "gradient_checkpointing", "tensorboard", "log_steps"),
+    *("checkpoint_steps", "checkpoint_minutes", "keep_checkpoints"),
+}
 
 
 class MethodSection(Section):
@@ -204,6 +220,18 @@ class Retention(MethodSection):
 class Gaps(MethodSection):
     start: Share = 0.15
     above: Number = -3.0
+
+
+METHOD_SECTIONS: dict[str, type[MethodSection]] = {
+    "rdrop": RDrop,
+    "vat": Vat,
+    "adversary": Adversary,
+    "translation_consistency": TranslationConsistency,
+    "self_training": SelfTraining,
+    "distillation": Distillation,
+    "retention": Retention,
+    "gaps": Gaps,
+}
 
 
 class Config(Section):

@@ -1,7 +1,7 @@
 """Which windows each step sees: a pure function of seed, epoch and lengths, so resume and sharding need no state."""
 
 import random
-from bisect import bisect_right
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,12 +22,13 @@ Row = range  # Neighbouring windows that are joined into one.
 
 @dataclass(frozen=True)
 class Packing:
-    """
+    """How windows are packed into batches.
+
     Attributes:
         budget: Tokens a batch, with padding and special tokens.
         special: Special tokens a row.
         window: The most tokens of text in a joined row.
-        join: About this share of tokens is in rows that join neighbours. A model that saw only single sentences
+        join: About this fraction of tokens is in rows that join neighbours. A model that saw only single sentences
             finds entities that run across sentence ends when it is given a page.
     """
 
@@ -53,11 +54,13 @@ def plan_epoch(seed: str, epoch: int, lengths: Sequence[int], packing: Packing) 
     return batches
 
 
-class Plan:
+class BatchOrder:
     """Epoch after epoch of batches, without end, looked up by step."""
 
     def __init__(self, seed: str, lengths: Sequence[int], packing: Packing) -> None:
-        self.seed, self.lengths, self.packing = seed, lengths, packing
+        self.seed = seed
+        self.lengths = lengths
+        self.packing = packing
         self._sizes: list[int] = []
         self._cached: tuple[int, list[list[Row]]] = (-1, [])
 
@@ -67,11 +70,16 @@ class Plan:
             self._sizes.append(len(self._epoch(len(self._sizes))))
         return list(accumulate(self._sizes[:epochs]))
 
+    def epoch_ends_until(self, steps: int) -> list[int]:
+        """The same, for the epochs that so many steps reach into."""
+        while sum(self._sizes) < steps:
+            self._sizes.append(len(self._epoch(len(self._sizes))))
+        ends = list(accumulate(self._sizes))
+        return ends[: bisect_left(ends, steps) + 1]
+
     def batch(self, step: int) -> list[Row]:
-        """Steps count from 0."""
-        while step >= sum(self._sizes):
-            self.epoch_ends(len(self._sizes) + 1)
-        epoch = bisect_right(self.epoch_ends(len(self._sizes)), step)
+        """The rows of a step. Steps count from 0."""
+        epoch = len(self.epoch_ends_until(step + 1)) - 1
         return self._epoch(epoch)[step - sum(self._sizes[:epoch])]
 
     def _epoch(self, epoch: int) -> list[list[Row]]:
@@ -125,20 +133,22 @@ class Streams:
     """The labelled, unlabelled and parallel text, each in an order of its own."""
 
     def __init__(self, dataset: Dataset, training: Training, seed: int) -> None:
-        self.dataset, self.seed, special = dataset, seed, dataset.tokenizer.special_count
+        self.dataset = dataset
+        self.seed = seed
+        special = dataset.tokenizer.special_count
         window = dataset.settings.max_length - special
 
-        def plan(name: str, lengths: list[int], budget: int, join: float = 0.0) -> Plan:
-            return Plan(f"{seed}/{name}", lengths, Packing(budget, special, window, join))
+        def order(name: str, lengths: list[int], budget: int, join: float = 0.0) -> BatchOrder:
+            return BatchOrder(f"{seed}/{name}", lengths, Packing(budget, special, window, join))
 
-        self.labelled = plan("train", [*map(len, dataset.labelled)], training.batch_tokens, training.join)
+        self.labelled = order("train", [*map(len, dataset.labelled)], training.batch_tokens, training.join)
         extra = training.unlabeled_tokens or training.batch_tokens
         # A batch for each language, so that every step sees all of them.
         self.unlabelled = {
-            language: plan(f"unlabeled/{language}", [*map(len, examples)], extra // len(dataset.unlabelled))
+            language: order(f"unlabeled/{language}", [*map(len, examples)], extra // len(dataset.unlabelled))
             for language, examples in dataset.unlabelled.items()
         }
-        self.parallel = plan("parallel", [max(map(len, pair)) for pair in dataset.pairs], extra)
+        self.parallel = order("parallel", [max(map(len, pair)) for pair in dataset.pairs], extra)
 
     def step(self, number: int, streams: Collection[Stream] = ()) -> Step:
         """Step `number`, from 0: labelled text, and text from these other streams."""
@@ -147,12 +157,12 @@ class Streams:
             neighbours = self.dataset.labelled[row.start : row.stop]
             alike = all(example.kind == neighbours[0].kind for example in neighbours)
             rows += [neighbours] if alike else [[example] for example in neighbours]
-        examples = self.dataset.variation.vary(rows, random.Random(f"{self.seed}/variation/{number}"))
+        examples = self.dataset.augmentation.vary(rows, random.Random(f"{self.seed}/variation/{number}"))
         parts = [Part("labelled", examples, [])]
         if "unlabelled" in streams:
-            for language, plan in self.unlabelled.items():
+            for language, order in self.unlabelled.items():
                 windows = self.dataset.unlabelled[language]
-                parts.append(Part("unlabelled", [windows[row.start] for row in plan.batch(number)], []))
+                parts.append(Part("unlabelled", [windows[row.start] for row in order.batch(number)], []))
         if "parallel" in streams:
             pairs = [self.dataset.pairs[row.start] for row in self.parallel.batch(number)]
             parts.append(Part("parallel", [pair[1] for pair in pairs], [pair[0] for pair in pairs]))
@@ -160,9 +170,11 @@ class Streams:
 
 
 def _rows(lengths: Sequence[int], packing: Packing, generator: random.Random) -> list[Row]:
-    rows, start = [], 0
+    rows = []
+    start = 0
     while start < len(lengths):
-        stop, room = start + 1, generator.randint(packing.window // 2, packing.window) - lengths[start]
+        stop = start + 1
+        room = generator.randint(packing.window // 2, packing.window) - lengths[start]
         while stop < len(lengths) and lengths[stop] <= room:
             room -= lengths[stop]
             stop += 1

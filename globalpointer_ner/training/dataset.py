@@ -1,39 +1,33 @@
-"""From documents to token windows, with every `auto` of the model's settings resolved."""
+"""A run's text as token windows."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from globalpointer_ner.config import Config
-from globalpointer_ner.config.schema import Data
 from globalpointer_ner.corpus.checks import audit_vocabulary
 from globalpointer_ner.corpus.splits import Splits, Translations
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document
 from globalpointer_ner.encoding.alignment import Example, encode_documents
-from globalpointer_ner.encoding.pretrained import Pretrained, load_pretrained
+from globalpointer_ner.encoding.pretrained import Pretrained
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.errors import DataError, Findings
-from globalpointer_ner.io.catalog import DATASET_PREFIX, DATASETS
-from globalpointer_ner.io.formats.hub import HUB_PREFIX
-from globalpointer_ner.storage.model_files import verify
-from globalpointer_ner.storage.model_folder import ModelSettings, find_model, is_hub_name, read_settings
+from globalpointer_ner.storage.model_folder import ModelSettings, read_settings
 from globalpointer_ner.training.augmentation import Augmentation
 from globalpointer_ner.training.distillation.examples import encode_scored
-from globalpointer_ner.training.planning.model_settings import fit_settings
-from globalpointer_ner.training.planning.start_from import carry_over, warn_of_forgetting
+from globalpointer_ner.training.plan import Plan
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """
+    """The windows that a run trains on, and what reads them.
+
     Attributes:
         earlier: The settings of the model that training starts from, if any.
-        variation: Rewrites labelled windows in other cases and layouts.
+        augmentation: Rewrites labelled windows in other cases and layouts.
         pairs: Each a window in a reference language and its translation.
         languages: Those of the labelled and unlabelled text.
     """
@@ -43,34 +37,25 @@ class Dataset:
     settings: ModelSettings
     tokenizer: Tokenizer
     labelled: list[Example]
-    variation: Augmentation
+    augmentation: Augmentation
     unlabelled: dict[str, list[Example]]
     pairs: list[tuple[Example, Example]]
     languages: list[str | None]
 
     def used_ids(self) -> NDArray[np.int64]:
-        used = self.variation.used.copy()
+        used = self.augmentation.used.copy()
         used[[0, *self.tokenizer.prefix, *self.tokenizer.suffix]] = True
         for example in chain(self.labelled, *self.unlabelled.values(), *self.pairs):
             used[example.ids] = True
         return np.flatnonzero(used)
 
 
-def prepare(config: Config, splits: Splits, findings: Findings) -> Dataset:
-    earlier, name = None, config.model.encoder
-    if config.model.start_from:
-        name = str(find_model(config.model.start_from).resolve())
-        earlier = read_settings(Path(name))
-        verify(Path(name))
-    pretrained = load_pretrained(name)
-    settings = fit_settings(splits.train, pretrained.backend, config.model, pretrained.position_limit, findings)
-    if earlier:
-        settings = carry_over(earlier, settings, config.model)
-        warn_of_forgetting(earlier, splits.train, findings)
-    facts = {"encoder": _public_name(config.model.start_from or name), "data": _describe(config.data, splits.train)}
-    settings = settings.model_copy(
-        update={"relabel": splits.mapping, "keep_labels": config.data.keep_labels, "training": facts}
-    )
+def prepare(plan: Plan, splits: Splits) -> Dataset:
+    """Cut all the text into windows, and report the entities that the model cannot find."""
+    findings = Findings()
+    pretrained = plan.load_pretrained()
+    earlier = read_settings(Path(pretrained.name)) if plan.from_model else None
+    settings = plan.model
     tokenizer = Tokenizer(pretrained.backend, settings.splitting, settings.whole_words)
     audit_vocabulary([*splits.train, *splits.other_text()], tokenizer, findings)
 
@@ -103,24 +88,10 @@ def prepare(config: Config, splits: Splits, findings: Findings) -> Dataset:
         empty.append("data.parallel")
     if empty:
         raise DataError("has no usable text", empty[0], "Give it one sentence a line.")
-    variation = Augmentation(labelled, tokenizer, settings, config.training.recase, config.training.relayout)
+    augmentation = Augmentation(labelled, tokenizer, settings, plan.training.recase, plan.training.relayout)
     languages: list[str | None] = [*splits.languages()]
-    return Dataset(pretrained, earlier, settings, tokenizer, labelled, variation, unlabelled, pairs, languages)
-
-
-def _public_name(name: str) -> str:
-    """A model folder travels, so it names no path of the machine that made it."""
-    return name if name.startswith((DATASET_PREFIX, HUB_PREFIX)) or is_hub_name(name) else Path(name).name
-
-
-def _describe(data: Data, train: Sequence[Document]) -> dict[str, Any]:
-    names = [_public_name(source.path) for source in data.train] or [_public_name(data.dataset or "")]
-    known = (DATASETS.get(name.removeprefix(DATASET_PREFIX).split(":")[0]) for name in names)
-    sources = [
-        f"{name} ({set_.credit}; licence: {set_.licence})" if set_ else name
-        for name, set_ in zip(names, known, strict=True)
-    ]
-    return {"sources": sources, "documents": len(train), "entities": sum(len(each.spans) for each in train)}
+    findings.log()
+    return Dataset(pretrained, earlier, settings, tokenizer, labelled, augmentation, unlabelled, pairs, languages)
 
 
 def _pairs(group: Translations, taught: set[str | None]) -> Iterator[Sequence[Document]]:

@@ -1,69 +1,71 @@
 """A whole run: read, plan, fit, score. What can be checked without torch is checked first."""
 
-import time
-from contextlib import nullcontext
 from typing import Any
 
 from globalpointer_ner.config import Config
-from globalpointer_ner.config.loading import with_changes
 from globalpointer_ner.corpus.checks import audit_splits
 from globalpointer_ner.corpus.splits import Splits, read_splits
 from globalpointer_ner.errors import Findings, logger
 from globalpointer_ner.progress import Report
+from globalpointer_ner.training.clock import Stopwatch
 from globalpointer_ner.training.launch import from_first_process, is_main_process
 from globalpointer_ner.training.run_folder import RunFolder
+from globalpointer_ner.training.run_record import RunRecord
 
 
 def train(
     config: Config, resume: bool = False, overwrite: bool = False, on_step: Report | None = None
 ) -> dict[str, Any] | None:
-    """Returns the content of `summary.json`; among several processes, on the first only."""
-    folder, findings, main = RunFolder(config.output_dir), Findings(), is_main_process()
-    if resume:
-        config = with_changes(config, from_first_process(config.training, lambda: folder.defaults_in_force(config)))
-    splits = read_splits(config.data, findings, any(each.hides_dev for each in config.method_sections().values()))
-    with folder.locked() if main else nullcontext():
-        if main:
-            folder.check_claim(config, splits, resume, overwrite)
-        if from_first_process(config.training, lambda: resume and folder.summary.exists()):
+    """Train a model in `config.output_dir`. Returns `summary.json`; among several processes, on the first only."""
+    stopwatch = Stopwatch()
+    folder = RunFolder(config.output_dir)
+    record = from_first_process(config.training, folder.record) if resume else None
+    if record:
+        config = record.as_begun(config)
+    splits = _read_data(config)
+    with folder.claimed(config, splits, resume, overwrite):
+        if record and from_first_process(config.training, folder.summary.exists):
             logger.info("This run has finished; there is nothing to resume.")
-            return folder.read(folder.summary) if main else None
-        logger.info("%s", splits.describe())
-        audit_splits({"train": splits.train, "dev": splits.dev, "test": splits.test}, findings)
-        findings.log()
-        afresh = not (resume and folder.record.exists())
-        return _fit_and_score(config, splits, folder, afresh, on_step if main else None)
+        else:
+            _plan_fit_and_score(config, splits, folder, record, stopwatch, on_step)
+        return folder.read(folder.summary) if is_main_process() else None
 
 
-def _fit_and_score(
-    config: Config, splits: Splits, folder: RunFolder, afresh: bool, on_step: Report | None
-) -> dict[str, Any] | None:
+def _read_data(config: Config) -> Splits:
+    findings = Findings()
+    splits = read_splits(config.data, findings, any(each.hides_dev for each in config.method_sections().values()))
+    logger.info("%s", splits.describe())
+    audit_splits({"train": splits.train, "dev": splits.dev, "test": splits.test}, findings)
+    findings.log()
+    return splits
+
+
+def _plan_fit_and_score(
+    config: Config,
+    splits: Splits,
+    folder: RunFolder,
+    record: RunRecord | None,
+    stopwatch: Stopwatch,
+    on_step: Report | None,
+) -> None:
     from globalpointer_ner.training.dataset import prepare
-    from globalpointer_ner.training.distributed import borrowed_torch, explained_failures, start_accelerator
+    from globalpointer_ner.training.distributed import borrowed_torch, explained_failures
     from globalpointer_ner.training.methods import check_methods, with_methods_text
-    from globalpointer_ner.training.optimiser import plan_vector_rate
-    from globalpointer_ner.training.planning.budget import fit_to_budget, report_time
-    from globalpointer_ner.training.planning.recipe import plan_run
-    from globalpointer_ner.training.step import TrainingState
+    from globalpointer_ner.training.planning.planner import make_plan, resumed_plan
     from globalpointer_ner.training.summary import write_summary
     from globalpointer_ner.training.trainer import fit
 
-    findings, main, started = Findings(), is_main_process(), time.monotonic()
-    check_methods(config, splits, findings)
+    check_methods(config, splits)
     with borrowed_torch(config.training.threads):
-        plan = from_first_process(config.training, lambda: plan_run(config, splits) if afresh else folder.plan())
-        planned = with_changes(config, plan)
-        taught = from_first_process(config.training, lambda: with_methods_text(planned, splits, folder.path))
-        dataset = prepare(planned, taught, findings)
-        findings.log()
-        if afresh:
-            plan |= plan_vector_rate(config.training, dataset) | fit_to_budget(config, plan, dataset, taught)
-        learner = TrainingState(with_changes(config, plan), dataset, *start_accelerator(config.training, folder.path))
+        if record:
+            plan = from_first_process(config.training, lambda: resumed_plan(record, config, splits, stopwatch))
+        else:
+            plan = from_first_process(config.training, lambda: make_plan(config, splits, stopwatch))
+        taught = from_first_process(config.training, lambda: with_methods_text(plan, splits, folder.path))
+        dataset = prepare(plan, taught)
         with explained_failures(folder.path):
-            if main and afresh:
-                folder.start(config, plan, learner.resolved(), splits, dataset.pretrained.revision)
-            progress = fit(learner, splits.dev, folder, on_step, tune=config.model.threshold == "auto")
-            report_time(config.training, learner.total_steps, progress, time.monotonic() - started if afresh else None)
-            device, methods = str(learner.device), learner.methods
-            del learner  # Its memory is needed for the saved model.
-            return write_summary(folder, splits, progress, methods, device) if main else None
+            if is_main_process() and not record:
+                folder.start(config, plan, splits)
+            progress = fit(plan, dataset, splits, folder, stopwatch, on_step)
+            if is_main_process():
+                write_summary(plan, splits, progress, folder)

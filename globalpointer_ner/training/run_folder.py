@@ -1,19 +1,14 @@
 """A run's folder: which files in it are the run's, who may write them, and what they record."""
 
 import json
-import platform
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from importlib import metadata
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from globalpointer_ner import __version__
 from globalpointer_ner.config import Config, Source, read_yaml
-from globalpointer_ner.config.history import earlier_defaults, resume_changes
-from globalpointer_ner.config.loading import with_changes
+from globalpointer_ner.config.yaml_text import dump_yaml
 from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import ConfigError, Findings, ModelError, UsageError, first_line, logger
@@ -26,22 +21,26 @@ from globalpointer_ner.storage.digests import digest, file_digest
 from globalpointer_ner.storage.locks import locked_folder
 from globalpointer_ner.storage.model_files import own_files, remove_model
 from globalpointer_ner.storage.model_folder import check_version, damaged
+from globalpointer_ner.training.launch import is_main_process
+from globalpointer_ner.training.plan import Plan
+from globalpointer_ner.training.planning.resolved import resolved_config
+from globalpointer_ner.training.run_record import FORMAT_VERSION, HELD_OUT_FILE, RunRecord, record_from
 
-FORMAT_VERSION = 3
-_PACKAGES = ("torch", "transformers", "tokenizers", "accelerate", "numpy")
 _NOT_IN_RECORDS = {"labels", "complete"}
 
 
 class RunFolder:
+    """The paths in a run's folder, and the reading and writing of them."""
+
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).expanduser()
         self.model = self.path / "model"
         self.checkpoints = self.path / "checkpoints"
         self.metrics = self.path / "metrics.jsonl"
-        self.record = self.path / "run.json"
+        self.record_file = self.path / "run.json"
         self.summary = self.path / "summary.json"
         self.config = self.path / "resolved.yaml"
-        self.held_out = self.path / "held-out.jsonl"
+        self.held_out = self.path / HELD_OUT_FILE
         self.mentions = self.path / "mentions.json"
         self.curves = self.path / "curves.png"
         self.tensorboard = self.path / "tensorboard"
@@ -51,15 +50,15 @@ class RunFolder:
 
     def contents(self) -> list[Path]:
         """What the run that is recorded here has written. Anything else is the user's, and is never touched."""
-        record = self._recorded()
+        try:
+            record = self.record()
+        except ModelError:  # A `run.json` that is not ours.
+            return []
         if not record:
             return []
-        config = Config.model_validate(record["config"])
-        # Format 1 kept no list, and held data out if the config gave no dev.
-        data = record.get("files", {} if config.data.dev else {self.held_out.name: None})
-        files = {self.path / name: recorded for name, recorded in data.items()}
+        files = {self.path / name: recorded for name, recorded in record.files.items()}
         unedited = [path for path, known in files.items() if path.is_file() and known in (None, file_digest(path))]
-        return [path for path in [*self._written_by(config), *unedited] if path.exists()]
+        return [path for path in [*self._written_by(record.config), *unedited] if path.exists()]
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -69,25 +68,32 @@ class RunFolder:
             atomic.recover(self.checkpoints)
             yield
 
-    def defaults_in_force(self, config: Config) -> dict[str, Any]:
-        """For a run that an earlier release began, that release's defaults for what `config` leaves unset."""
-        return earlier_defaults(config, self.read(self.record)) if self.record.exists() else {}
+    @contextmanager
+    def claimed(self, config: Config, splits: Splits, resume: bool, overwrite: bool) -> Iterator[None]:
+        """Hold the folder for a run that may write in it. Among several processes only the first writes."""
+        if not is_main_process():
+            yield
+            return
+        with self.locked():
+            self._check_claim(config, splits, resume, overwrite)
+            yield
 
-    def plan(self) -> dict[str, Any]:
-        """What was chosen for the run when it began."""
-        record = self.read(self.record)
-        if record["format_version"] > 1:
-            return dict(record["plan"])
-        # These are fitted otherwise now, where the data has a stray annotation.
-        fitted = read_yaml(self.config)["model"]
-        return {f"model.{key}": fitted[key] for key in ("max_length", "max_span", "decoding")}
+    def record(self) -> RunRecord | None:
+        """What `run.json` holds; None if no run has begun here."""
+        if not self.record_file.exists():
+            return None
+        stored = self.read(self.record_file)
+        try:
+            return record_from(stored, self.config)
+        except (KeyError, TypeError, ValueError) as error:
+            raise damaged(self.record_file, first_line(error)) from None
 
-    def check_claim(self, config: Config, splits: Splits, resume: bool, overwrite: bool) -> None:
+    def _check_claim(self, config: Config, splits: Splits, resume: bool, overwrite: bool) -> None:
         """Refuse to replace a run unasked or a user's file at all, or to continue a run that has changed."""
         if resume and overwrite:
             raise UsageError("--resume and --overwrite contradict each other", hint="Give one of them.")
-        if resume and self.record.exists():
-            if changes := resume_changes(config, splits.hashes(), self.read(self.record)):
+        if resume and (record := self.record()):
+            if changes := record.differences(config, splits.hashes()):
                 hint = "Undo the change, or start again with --overwrite."
                 raise ConfigError(f"cannot resume: {'; '.join(changes)}", str(self.path), hint)
             return
@@ -107,12 +113,13 @@ class RunFolder:
     def own_config(self) -> Config:
         """The config that began the run, with the run's copies in place of any data that was in memory."""
         here = {"data": read_yaml(self.config)["data"], "output_dir": self.path}
-        return Config.model_validate(self.read(self.record)["config"] | here)
+        return Config.model_validate(self.read(self.record_file)["config"] | here)
 
     def labelled_data(self) -> dict[str, Any]:
         """The run's `data` section, without its unlabelled text, for another run that starts in any folder."""
-        record, data = self.read(self.record), read_yaml(self.config)["data"]
-        home = Path(record.get("working_directory", ""))
+        record = self._begun()
+        data = read_yaml(self.config)["data"]
+        home = record.working_directory
 
         def found(path: str) -> str:
             return str(home / path) if (home / path).exists() and home != Path.cwd() else path
@@ -120,17 +127,18 @@ class RunFolder:
         kept = {key: value for key, value in data.items() if key not in ("unlabeled", "parallel", "agreement")}
         for split in {"train", "dev", "test"} & kept.keys():
             kept[split] = [source | {"path": found(source["path"])} for source in kept[split]]
-        return {"hold_out": "shuffled", **kept} if record["format_version"] == 1 else kept
+        return {"hold_out": record.config.data.hold_out, **kept}
 
     def warn_if_changed(self, splits: Splits) -> None:
-        recorded, now = self.read(self.record)["data"], splits.hashes()
+        recorded = self._begun().data
+        now = splits.hashes()
         if changed := [split for split in ("train", "dev", "test") if recorded.get(split) != now.get(split)]:
             logger.warning("The %s data has changed since %s was trained and scored.", " and ".join(changed), self.path)
 
     def clear(self) -> None:
         """Remove the run, and nothing else."""
         # The summary marks a run as finished and the record says what is ours, so they go first and last.
-        for path in sorted(self.contents(), key=lambda path: (path != self.summary, path == self.record)):
+        for path in sorted(self.contents(), key=lambda path: (path != self.summary, path == self.record_file)):
             if path == self.model:
                 remove_model(path)
             elif path == self.checkpoints:
@@ -140,37 +148,24 @@ class RunFolder:
                     log.unlink()
                 with suppress(OSError):
                     path.rmdir()
-            elif path != self.record or not any(each.exists() for each in (self.model, self.checkpoints)):
+            elif path != self.record_file or not any(each.exists() for each in (self.model, self.checkpoints)):
                 path.unlink()
 
-    def start(
-        self, config: Config, plan: Mapping[str, Any], resolved: Mapping[str, Any], splits: Splits, revision: str | None
-    ) -> None:
+    def start(self, config: Config, plan: Plan, splits: Splits) -> None:
         """Clear away an earlier run, and record what this one is made of."""
         self.clear()
         data = {name: _as_lines(documents) for name, documents in _data_files(config, splits).items()}
-        versions = {"gpner": __version__, "python": platform.python_version()}
-        record = {
-            "format_version": FORMAT_VERSION,
-            "seed": config.seed,
-            "working_directory": str(Path.cwd()),
-            "encoder_revision": revision,
-            "versions": versions | {name: metadata.version(name) for name in _PACKAGES},
-            "data": splits.hashes(),
-            "config": config.model_dump(),
-            "plan": plan,
-            "files": {name: digest(text) for name, text in data.items()},
-        }
-        atomic.write_json(self.record, record)
-        repeatable = with_changes(config, {**plan, **resolved})
-        settings = repeatable.model_dump() | {"data": self._repeatable_data(config)}
-        texts = data | {
-            self.config.name: yaml.safe_dump(settings, sort_keys=False, allow_unicode=True),
-            self.mentions.name: json.dumps({"format_version": 1, "mentions": sorted(mentions(splits.train))}),
-        }
-        for name, text in texts.items():
+        files = {name: digest(text) for name, text in data.items()}
+        record = RunRecord(config, splits.hashes(), files, plan, plan.revision)
+        self._write_record(record, self._repeatable_data(config))
+        data[self.mentions.name] = json.dumps({"format_version": 1, "mentions": sorted(mentions(splits.train))})
+        for name, text in data.items():
             with atomic.write_file(self.path / name) as stream:
                 stream.write(text)
+
+    def revise(self, plan: Plan) -> None:
+        """Record the plan as the clock has changed it."""
+        self._write_record(replace(self._begun(), plan=plan), read_yaml(self.config)["data"])
 
     def read(self, path: Path) -> dict[str, Any]:
         try:
@@ -210,17 +205,24 @@ class RunFolder:
 
         return {key: written(getattr(config.data, key)) for key in config.data.model_dump(exclude_defaults=True)}
 
-    def _recorded(self) -> dict[str, Any] | None:
-        """None if there is no `run.json`, or one that is not ours."""
-        try:
-            record = self.read(self.record)
-        except ModelError:
-            return None
-        return record if {"config", "data", "versions"} <= record.keys() else None
+    def _write_record(self, record: RunRecord, data: dict[str, Any]) -> None:
+        """Write `run.json`, and `resolved.yaml` with this `data` section."""
+        assert record.plan
+        atomic.write_json(self.record_file, record.to_json())
+        settings = resolved_config(record.config, record.plan) | {"data": data}
+        with atomic.write_file(self.config) as stream:
+            stream.write(dump_yaml(settings))
+
+    def _begun(self) -> RunRecord:
+        """The record of a run that is known to be here."""
+        record = self.record()
+        if record is None:
+            raise damaged(self.record_file, "")
+        return record
 
     def _written_by(self, config: Config) -> list[Path]:
         plotted = (name for name, section in config.method_sections().items() if section.plotted)
-        paths = [self.record, self.config, self.mentions, self.metrics, self.summary, self.curves]
+        paths = [self.record_file, self.config, self.mentions, self.metrics, self.summary, self.curves]
         paths += [self.model, self.checkpoints, *(self.plot(name) for name in plotted)]
         return [*paths, self.tensorboard] if config.training.tensorboard else paths
 
@@ -247,7 +249,7 @@ def _in_memory(config: Config) -> dict[str, Source]:
 def _data_files(config: Config, splits: Splits) -> dict[str, Iterable[Document]]:
     """The documents that a run writes out, by file name."""
     given = {name: read_documents(source, Findings()) for name, source in _in_memory(config).items()}
-    return {**given, "held-out.jsonl": splits.held_out} if splits.dev_held_out else {**given}
+    return {**given, HELD_OUT_FILE: splits.held_out} if splits.dev_held_out else {**given}
 
 
 def _as_lines(documents: Iterable[Document]) -> str:

@@ -3,63 +3,69 @@
 import math
 import random
 import warnings
-from collections.abc import Mapping
-from contextlib import nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
 from accelerate import Accelerator
 from torch import Tensor
 
-from globalpointer_ner.config import Config
 from globalpointer_ner.errors import RunError, logger
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.inference.torch_backend import TorchBackend
 from globalpointer_ner.nn.devices import is_out_of_memory
+from globalpointer_ner.storage.model_folder import Precision
 from globalpointer_ner.training.batching import Step, Streams
 from globalpointer_ner.training.dataset import Dataset
-from globalpointer_ner.training.distributed import resolve_precision
-from globalpointer_ner.training.methods import METHODS, sections_in_use
-from globalpointer_ner.training.network import build_model, resolve_dropout, suit_machine
+from globalpointer_ner.training.methods import METHODS
+from globalpointer_ner.training.network import build_model, suit_machine
 from globalpointer_ner.training.objective import Objective
-from globalpointer_ner.training.optimiser import build_optimiser, prepare_update, resolve_rates, schedule
-from globalpointer_ner.training.planning.recipe import epoch_ends
+from globalpointer_ner.training.optimiser import build_optimiser, prepare_update
+from globalpointer_ner.training.plan import Plan
+from globalpointer_ner.training.schedule import Schedule
 
 
 class TrainingState:
-    def __init__(self, config: Config, dataset: Dataset, accelerator: Accelerator, device: torch.device) -> None:
-        training, sections = config.training, sections_in_use(config, dataset)
-        self.training, self.seed, self.dataset = training, config.seed, dataset
-        self.accelerator, self.device = accelerator, device
-        self.streams = Streams(dataset, training, config.seed)
-        self.epoch_ends = epoch_ends(self.streams, training)
-        self.total_steps = min(self.epoch_ends[-1], training.max_steps or self.epoch_ends[-1])
+    """The model in training, with its methods, optimiser and batches."""
 
-        comparing = [name for name in sections if METHODS[name].dropout_passes > 1]
-        dropout = resolve_dropout(config.model.dropout, dataset.pretrained.config, comparing)
-        model = build_model(dataset, config.model.layers, dropout, config.seed)
+    def __init__(self, plan: Plan, dataset: Dataset, accelerator: Accelerator, device: torch.device) -> None:
+        training = plan.training
+        self.training = training
+        self.seed = plan.seed
+        self.dataset = dataset
+        self.accelerator = accelerator
+        self.device = device
+        self.streams = Streams(dataset, training, plan.seed)
+        # The steps that the run's epochs have, which no revision of the schedule goes past.
+        self.most_steps = self.streams.labelled.epoch_ends(training.epochs)[-1] if training.epochs else math.inf
+        self.schedule = Schedule(int(min(self.most_steps, training.max_steps or math.inf)), training.revisions)
+
+        model = build_model(plan, dataset)
         suit_machine(model, device, training.gradient_checkpointing)
-        self.methods = {name: METHODS[name](section, dataset) for name, section in sections.items()}
+        self.methods = {
+            name: METHODS[name](section, dataset)
+            for name, section in plan.methods.items()
+            if METHODS[name].applies(dataset)
+        }
         self.objective = Objective(model, self.methods, dataset, training.freeze_embeddings).to(device)
         # torch objects to the name under which accelerate passes `broadcast_buffers`.
         with warnings.catch_warnings(action="ignore", category=FutureWarning):
             self.wrapped = accelerator.prepare_model(self.objective, device_placement=False)
 
-        self.rates = resolve_rates(model.encoder, training, device.type)
-        self.optimiser = build_optimiser(self.objective, training, self.rates)
-        self.precision = resolve_precision(training.precision, device, dataset.pretrained.width)
-        self.half = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(self.precision)
+        self.optimiser = build_optimiser(self.objective, training)
+        self.half = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(training.precision)
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.half == torch.float16)
         self.splits = training.accumulation
 
     def step(self, number: int) -> dict[str, float]:
         """Take step `number`, from 0, and return what there is to log of it."""
-        weights = self.objective.weights((number + 1) / self.total_steps)
+        weights = self.objective.weights(self.schedule.progress(number + 1))
         step = self.streams.step(number, {stream for name in weights for stream in self.methods[name].reads})
         logged = self.gradients(number, step, weights)
-        share = schedule(number, self.total_steps, self.training.warmup)
+        rate = self.schedule.rate(number, self.training.warmup)
         self.scaler.unscale_(self.optimiser)
-        norm = prepare_update(self.optimiser, share, self.training.clip)
+        norm = prepare_update(self.optimiser, rate, self.training.clip)
         # In fp16 an overflowing gradient is routine: the scaler skips the step and lowers its scale.
         self._require_finite(number, logged if self.scaler.is_enabled() else {**logged, "gradient": norm})
         self.scaler.step(self.optimiser)
@@ -69,7 +75,7 @@ class TrainingState:
         for name, weight in weights.items():
             method = self.methods[name]
             logged |= method.after_step(logged, step) | {f"{name}_weight": weight}
-        return logged | {"learning_rate": self.rates.learning_rate * share}
+        return logged | {"learning_rate": self.training.learning_rate * rate}
 
     def gradients(self, number: int, step: Step, weights: Mapping[str, float]) -> dict[str, float]:
         """Fill every `.grad` with the whole step's gradient, and return the step's terms."""
@@ -82,19 +88,13 @@ class TrainingState:
             totals = self.accelerator.reduce(totals, "sum")
         return dict(zip(names, totals.tolist(), strict=True))
 
-    def recognizer(self) -> Recognizer:
-        """The model so far, with dropout off until `objective.train()`. It tags in bf16 if it learns in it."""
-        backend = TorchBackend(
-            self.objective.current_model().eval(), None, "bf16" if self.precision == "bf16" else "fp32"
-        )
-        return Recognizer(self.dataset.settings, self.dataset.tokenizer, backend)
-
-    def resolved(self) -> dict[str, Any]:
-        """What each `auto` became, by dotted key."""
-        fitted = ("max_length", "max_span", "decoding", "whole_words", "capitals", "projection")
-        training = {"epochs": len(self.epoch_ends), **self.rates._asdict(), "precision": self.precision}
-        model = {f"model.{key}": getattr(self.dataset.settings, key) for key in fitted}
-        return model | {f"training.{key}": value for key, value in training.items()}
+    @contextmanager
+    def recognizer(self, precision: Precision | None = None) -> Iterator[Recognizer]:
+        """The model so far, with dropout off inside the block. By default it tags in bf16 if it learns in it."""
+        precision = precision or ("bf16" if self.training.precision == "bf16" else "fp32")
+        backend = TorchBackend(self.objective.current_model().eval(), None, precision)
+        yield Recognizer(self.dataset.settings, self.dataset.tokenizer, backend)
+        self.objective.train()
 
     def state_dict(self) -> dict[str, Any]:
         """No random state and no position in the data: both follow from the seed and the step's number."""
@@ -124,7 +124,8 @@ class TrainingState:
         self, number: int, step: Step, weights: Mapping[str, float], names: list[str]
     ) -> Tensor | None:
         """This process's share of each named term; None if memory ran out."""
-        rank, processes = self.accelerator.process_index, self.accelerator.num_processes
+        rank = self.accelerator.process_index
+        processes = self.accelerator.num_processes
         self._seed(number, f"rank {rank}")
         for method in self.methods.values():
             method.before_step()
@@ -132,7 +133,7 @@ class TrainingState:
         try:
             with self.wrapped.no_sync() if processes > 1 else nullcontext():
                 for part in step.pieces(rank, processes, self.splits):
-                    # Some versions of torch would reuse a teacher's casts, which carry no gradient, for its pupil.
+                    # Some versions of torch would reuse a teacher's casts, which carry no gradient, for its student.
                     with torch.autocast(self.device.type, self.half, self.half is not None, cache_enabled=False):
                         result = self.wrapped(part, step, weights)
                     self.scaler.scale(result.total * processes).backward()  # DDP averages, and we want the sum.
@@ -157,7 +158,7 @@ class TrainingState:
 
     def _require_finite(self, number: int, values: dict[str, float]) -> None:
         if broken := next((name for name, value in values.items() if not math.isfinite(value)), None):
-            cause = f"The learning rate ({self.rates.learning_rate:g}) or a regulariser's weight may be too high"
+            cause = f"The learning rate ({self.training.learning_rate:g}) or a regulariser's weight may be too high"
             cause += (
                 ", or fp16 may have overflowed: try `training.precision: fp32`." if self.scaler.is_enabled() else "."
             )

@@ -1,8 +1,5 @@
 """A run's results: the saved model's scores, the plots, and `summary.json`."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.errors import logger
 from globalpointer_ner.evaluation.agreement import model_agreement
@@ -11,16 +8,17 @@ from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.storage import atomic
 from globalpointer_ner.storage.checkpoints import remove_checkpoints
 from globalpointer_ner.storage.model_card import write_card
-from globalpointer_ner.training.methods.base import Method
+from globalpointer_ner.training.methods import METHODS
+from globalpointer_ner.training.plan import Plan
 from globalpointer_ner.training.plots import plot_curves
-from globalpointer_ner.training.run_folder import FORMAT_VERSION, RunFolder
+from globalpointer_ner.training.run_folder import RunFolder
+from globalpointer_ner.training.run_record import FORMAT_VERSION
 from globalpointer_ner.training.trainer import Progress
 
 
-def write_summary(
-    folder: RunFolder, splits: Splits, progress: Progress, methods: Mapping[str, Method], device: str
-) -> dict[str, Any]:
-    recognizer = Recognizer.load(folder.model, device=device)
+def write_summary(plan: Plan, splits: Splits, progress: Progress, folder: RunFolder) -> None:
+    """Score the saved model and finish the run's folder."""
+    recognizer = Recognizer.load(folder.model, device=plan.training.device)
     best = recognizer.settings.training
     summary = {
         "format_version": FORMAT_VERSION,
@@ -49,9 +47,9 @@ def write_summary(
     if splits.agreement:
         summary["agreement"] = model_agreement(splits.agreement, recognizer)
     events = folder.events()
-    plot_curves(events, folder.curves, [method.term_name for method in methods.values()])
-    for name, method in methods.items():
-        method.plot(events, folder.plot(name))
+    terms = (METHODS[name].term_name for name in plan.methods)
+    plot_curves(events, folder.curves, [term for term in terms if any(term in event for event in events)])
+    for name in plan.methods:
+        METHODS[name].plot(events, folder.plot(name))
     atomic.write_json(folder.summary, summary)
     remove_checkpoints(folder.checkpoints)
-    return summary

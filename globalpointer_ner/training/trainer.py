@@ -1,135 +1,234 @@
-"""The training loop: step, log, validate, checkpoint."""
+"""The training loop: step, log, validate, follow the clock, checkpoint."""
 
 import math
+import sys
 import time
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any
 
-from accelerate.utils import broadcast_object_list
-
-from globalpointer_ner.documents import Document
+from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.errors import Interrupted, logger
 from globalpointer_ner.progress import Report
 from globalpointer_ner.storage.checkpoints import load_checkpoint, save_checkpoint
-from globalpointer_ner.training.distributed import on_any_rank
-from globalpointer_ner.training.launch import stop_requests
+from globalpointer_ner.training.clock import MOST_VALIDATIONS, Clock, Length, ScoringTimes, Stopwatch, tagging_seconds
+from globalpointer_ner.training.dataset import Dataset
+from globalpointer_ner.training.distributed import on_any_rank, start_accelerator
+from globalpointer_ner.training.launch import from_first_process, is_main_process, process_count, stop_requests
+from globalpointer_ner.training.plan import Plan
 from globalpointer_ner.training.run_folder import RunFolder
 from globalpointer_ner.training.step import TrainingState
 from globalpointer_ner.training.validation import save_model, validate
 
-MOST_EVALUATIONS = 10
+# What the clock allows for work that it cannot time beforehand: saving the model, and drawing the plots.
+BYTES_SAVED_A_SECOND = 3e8
+PLOTTING_SECONDS = 2.0
 
 
 @dataclass
 class Progress:
-    """The loop's own state. `seconds` is the time spent in steps; `pending` awaits the next log event."""
+    """The loop's own state, which a checkpoint holds.
+
+    Attributes:
+        provisional: Whether the saved model is only a stand-in, which any later one replaces.
+        stale: Validations since dev F1 last rose.
+        seconds: The time spent in steps.
+        elapsed: The whole run's time, as of the last checkpoint.
+        pending: What each step has logged since the last line of `metrics.jsonl`.
+    """
 
     step: int = 0
     best_f1: float = -1.0
     provisional: bool = False
     stale: int = 0
     seconds: float = 0.0
+    elapsed: float = 0.0
     pending: list[dict[str, float]] = field(default_factory=list)
 
 
 def fit(
-    learner: TrainingState, dev: Sequence[Document], folder: RunFolder, on_step: Report | None, tune: bool = True
+    plan: Plan, dataset: Dataset, splits: Splits, folder: RunFolder, stopwatch: Stopwatch, on_step: Report | None
 ) -> Progress:
-    """Train from the newest whole checkpoint, or from the start, to the end. `tune` lets dev set the threshold."""
-    training, accelerator, dataset = learner.training, learner.accelerator, learner.dataset
-    logger.info(
-        "Training %s on %s: %d steps, learning rate %g, windows of %d tokens, %s decoding.",
-        *(dataset.pretrained.name, learner.device, learner.total_steps, learner.rates.learning_rate),
-        *(dataset.settings.max_length, dataset.settings.decoding),
-    )
-    accelerator.init_trackers(folder.tensorboard.name)
-    progress, evaluations, saved_at = _restore(learner, folder), _evaluation_steps(learner), time.monotonic()
-    with stop_requests() as stop:
-        while progress.step < learner.total_steps and progress.stale < (training.patience or math.inf):
-            started = time.perf_counter()
-            progress.pending.append(logged := learner.step(progress.step))
-            progress.seconds += time.perf_counter() - started
-            progress.step += 1
-            if on_step:
-                on_step(progress.step, learner.total_steps, f"loss {logged['loss']:.3f}")
-            if progress.step % training.log_steps == 0 or progress.step in evaluations:
-                _log(learner, folder, progress.step, _means(progress.pending))
-                progress.pending = []
-            if progress.step in evaluations:
-                _evaluate(learner, dev, tune, folder, progress)
-            overdue = time.monotonic() - saved_at > 60 * (training.checkpoint_minutes or math.inf)
-            stopping, overdue = on_any_rank(accelerator, stop.is_set(), overdue)
-            due = training.checkpoint_steps and progress.step % training.checkpoint_steps == 0
-            if (stopping or overdue or due) and accelerator.is_main_process:
-                state = {"learner": learner.state_dict(), "progress": asdict(progress)}
-                save_checkpoint(folder.checkpoints, progress.step, state, training.keep_checkpoints)
-            saved_at = time.monotonic() if overdue or due else saved_at
-            if stopping:
-                accelerator.wait_for_everyone()
-                hint = "Run the same command with --resume, in place of any --overwrite, to continue."
-                raise Interrupted(f"stopped and saved at step {progress.step} of {learner.total_steps}", hint=hint)
-    if progress.step < learner.total_steps:
-        logger.info("Stopping early: dev F1 has not risen in %d evaluations.", progress.stale)
-    # Not `end_training`, which would also disband the processes: a sweep has more runs for them.
-    for tracker in accelerator.trackers:
-        tracker.finish()
-    return progress
+    """Train from the newest whole checkpoint, or from the start, to the end. The model is saved in the folder."""
+    state = TrainingState(plan, dataset, *start_accelerator(plan.training, folder.path))
+    return _Trainer(plan, state, splits, folder, stopwatch).run(on_step if is_main_process() else None)
 
 
-def _restore(learner: TrainingState, folder: RunFolder) -> Progress:
-    """Rank 0 reads and hands on, so machines need no shared disk."""
-    main = learner.accelerator.is_main_process
-    (state,) = broadcast_object_list([load_checkpoint(folder.checkpoints) if main else None])
-    progress = Progress(**state["progress"]) if state else Progress()
-    if state:
-        learner.load_state_dict(state["learner"])
-        logger.info("Resuming from step %d.", progress.step)
-    if main:
-        folder.rewind(progress.step)
-    return progress
+class _Trainer:
+    def __init__(
+        self, plan: Plan, state: TrainingState, splits: Splits, folder: RunFolder, stopwatch: Stopwatch
+    ) -> None:
+        self.plan = plan
+        self.state = state
+        self.splits = splits
+        self.folder = folder
+        self.stopwatch = stopwatch
+        self.progress = self._restore()
+        self.saved_at = time.monotonic()
+        minutes = plan.training.minutes
+        self.clock = Clock(minutes, stopwatch, state.most_steps, self._time_scoring) if minutes else None
 
+    def run(self, on_step: Report | None) -> Progress:
+        state = self.state
+        progress = self.progress
+        training = self.plan.training
+        self._announce()
+        state.accelerator.init_trackers(self.folder.tensorboard.name)
+        with stop_requests() as stop:
+            while progress.step < state.schedule.steps and progress.stale < (training.patience or math.inf):
+                logged = self._step()
+                if on_step:
+                    on_step(progress.step, state.schedule.steps, f"loss {logged['loss']:.3f}")
+                validating = self._validation_is_due()
+                if validating or progress.step % training.log_steps == 0:
+                    self._log(_means(progress.pending))
+                    progress.pending = []
+                if validating:
+                    self._validate()
+                votes = stop.is_set(), self._checkpoint_is_due(), self._clock_is_due()
+                stopping, saving, reading_clock = on_any_rank(state.accelerator, *votes)
+                if reading_clock:
+                    self._follow_clock()
+                if saving or stopping:
+                    self._checkpoint()
+                if stopping:
+                    state.accelerator.wait_for_everyone()
+                    hint = "Run the same command with --resume, in place of any --overwrite, to continue."
+                    raise Interrupted(f"stopped and saved at step {progress.step} of {state.schedule.steps}", hint=hint)
+        if progress.step < state.schedule.steps:
+            logger.info("Stopping early: dev F1 has not risen in %d validations.", progress.stale)
+        if self.clock:
+            self._revise_plan(minutes=None, max_steps=state.schedule.steps)
+        # Not `end_training`, which would also disband the processes: a sweep has more runs for them.
+        for tracker in state.accelerator.trackers:
+            tracker.finish()
+        return progress
 
-def _evaluation_steps(learner: TrainingState) -> set[int]:
-    """By default after each epoch, or each few where epochs are so many and short that scoring would outweigh them."""
-    every, ends, total = learner.training.eval_steps, learner.epoch_ends, learner.total_steps
-    if every == "end":
-        return {total}
-    return {*(range(every, total, every) if every else ends[:: -math.ceil(len(ends) / MOST_EVALUATIONS)]), total}
+    def _announce(self) -> None:
+        training = self.plan.training
+        length = f"up to {training.minutes:g} minutes" if self.clock else f"{self.state.schedule.steps:,} steps"
+        logger.info(
+            "Training %s on %s: %s, learning rate %g, windows of %d tokens, %s decoding.",
+            *(self.plan.encoder, self.state.device, length, training.learning_rate),
+            *(self.plan.model.max_length, self.plan.model.decoding),
+        )
 
+    def _restore(self) -> Progress:
+        """The first process reads the checkpoint and hands it on, so machines need no shared disk."""
+        stored = from_first_process(self.plan.training, lambda: load_checkpoint(self.folder.checkpoints))
+        progress = Progress(**stored["progress"]) if stored else Progress()
+        if stored:
+            self.state.load_state_dict(stored["learner"])
+            self.stopwatch.add(progress.elapsed)
+            logger.info("Resuming from step %d.", progress.step)
+        if is_main_process():
+            self.folder.rewind(progress.step)
+        return progress
 
-def _evaluate(
-    learner: TrainingState, dev: Sequence[Document], tune: bool, folder: RunFolder, progress: Progress
-) -> None:
-    scores, settings = validate(learner, dev, tune)
-    f1 = scores["f1"]
-    # Dev cannot show what some methods gain, so a model from before they began must not win on it.
-    teaching = max((method.teaches_from for method in learner.methods.values()), default=0)
-    # Nor can a dev set with gaps choose: it would favour the model that finds least. Then the last one is kept.
-    blind = not any(document.complete for document in dev) and progress.step < learner.total_steps
-    provisional = blind or progress.step <= teaching * learner.total_steps
-    if progress.provisional and not provisional:
-        progress.best_f1 = -1.0
-    progress.provisional, better = provisional, f1 > progress.best_f1
-    event = {f"dev_{name}": scores[name] for name in ("f1", "precision", "recall")}
-    _log(learner, folder, progress.step, event | {"threshold": settings.threshold})
-    logger.info(
-        "Step %d of %d: dev F1 %.2f%s", progress.step, learner.total_steps, 100 * f1, " (best)" if better else ""
-    )
-    # A model that has yet to find anything is not stale. Of near equals, the one trained longer is kept.
-    progress.stale = 0 if better or progress.best_f1 <= 0 or provisional else progress.stale + 1
-    if f1 >= progress.best_f1 - learner.training.dev_margin:
-        progress.best_f1 = max(progress.best_f1, f1)
-        if learner.accelerator.is_main_process:
-            facts = settings.training | {"step": progress.step, "dev": scores}
-            save_model(learner, settings.model_copy(update={"training": facts}), folder.model)
+    def _step(self) -> dict[str, float]:
+        started = time.monotonic()
+        logged = self.state.step(self.progress.step)
+        seconds = time.monotonic() - started
+        self.progress.step += 1
+        self.progress.seconds += seconds
+        self.progress.pending.append(logged)
+        if self.clock:
+            self.clock.count_step(seconds)
+        return logged
 
+    def _log(self, values: dict[str, Any]) -> None:
+        if is_main_process():
+            self.folder.log({"step": self.progress.step, **values})
+            self.state.accelerator.log(values, step=self.progress.step)
 
-def _log(learner: TrainingState, folder: RunFolder, step: int, values: dict[str, Any]) -> None:
-    if learner.accelerator.is_main_process:
-        folder.log({"step": step, **values})
-        learner.accelerator.log(values, step=step)
+    def _validation_is_due(self) -> bool:
+        """By default after each epoch, or each few where epochs are so many that scoring would outweigh them."""
+        step = self.progress.step
+        every = self.plan.training.eval_steps
+        if step == self.state.schedule.steps:
+            return True
+        if isinstance(every, int):
+            return step % every == 0
+        if every == "end" or self.clock:  # The clock has yet to choose.
+            return False
+        ends = self.state.streams.labelled.epoch_ends_until(self.state.schedule.steps)
+        return step in ends[:: -math.ceil(len(ends) / MOST_VALIDATIONS)]
+
+    def _validate(self) -> None:
+        """Score the model on dev, and save it unless an earlier one was better by more than the margin."""
+        progress = self.progress
+        steps = self.state.schedule.steps
+        scores, settings = validate(self.state, self.splits.dev, self.plan.tune_threshold)
+        f1 = scores["f1"]
+        # Dev cannot show what some methods gain, so a model from before they began must not win on it.
+        teaches_from = max((method.teaches_from for method in self.state.methods.values()), default=0)
+        # Nor can an incompletely annotated dev set choose: it would favour the model that finds least.
+        blind = not any(document.complete for document in self.splits.dev) and progress.step < steps
+        provisional = blind or self.state.schedule.progress(progress.step) <= teaches_from
+        if progress.provisional and not provisional:
+            progress.best_f1 = -1.0
+        progress.provisional = provisional
+        better = f1 > progress.best_f1
+        event = {f"dev_{name}": scores[name] for name in ("f1", "precision", "recall")}
+        self._log(event | {"threshold": settings.threshold})
+        logger.info("Step %d of %d: dev F1 %.2f on %s entities", progress.step, steps, 100 * f1, f"{scores['gold']:,}")
+        # A model that has yet to find anything is not stale.
+        progress.stale = 0 if better or progress.best_f1 <= 0 or provisional else progress.stale + 1
+        if f1 >= progress.best_f1 - self.plan.training.dev_margin:
+            progress.best_f1 = max(progress.best_f1, f1)
+            if is_main_process():
+                facts = settings.training | {"step": progress.step, "dev": scores}
+                save_model(self.state, settings.model_copy(update={"training": facts}), self.folder.model)
+
+    def _clock_is_due(self) -> bool:
+        """Never among steps that a resumed run takes again, as their decisions are on record."""
+        decided_until = max((step for step, _ in self.state.schedule.revisions), default=0)
+        if not self.clock or not is_main_process():
+            return False
+        return decided_until < self.progress.step < self.state.schedule.steps and self.clock.is_due()
+
+    def _follow_clock(self) -> None:
+        step = self.progress.step
+        schedule = self.state.schedule
+        every = self.plan.training.eval_steps
+
+        def decide() -> Length:
+            assert self.clock
+            between_validations = sys.maxsize if every == "end" else every
+            return self.clock.decide(step, schedule.steps, between_validations, self.progress.seconds)
+
+        length = from_first_process(self.plan.training, decide)
+        if length.steps != schedule.steps:
+            self.state.schedule = schedule.revised(step, length.steps)
+        if length.steps != schedule.steps or every is None:
+            revisions = list(self.state.schedule.revisions)
+            self._revise_plan(max_steps=length.steps, revisions=revisions, eval_steps=every or length.eval_steps)
+
+    def _revise_plan(self, **changes: Any) -> None:
+        self.plan = self.plan.with_training(**changes)
+        if is_main_process():
+            self.folder.revise(self.plan)
+
+    def _time_scoring(self) -> ScoringTimes:
+        weights = sum(parameter.numel() for parameter in self.state.objective.model.parameters())
+        saving = 4 * weights / BYTES_SAVED_A_SECOND
+        with self.state.recognizer() as recognizer:
+            validation = tagging_seconds(recognizer, self.splits.dev) / process_count()
+        with self.state.recognizer("fp32") as recognizer:  # Test is scored as users get the model.
+            testing = tagging_seconds(recognizer, self.splits.test)
+        return ScoringTimes(validation + saving, saving + testing + PLOTTING_SECONDS)
+
+    def _checkpoint_is_due(self) -> bool:
+        training = self.plan.training
+        overdue = time.monotonic() - self.saved_at > 60 * (training.checkpoint_minutes or math.inf)
+        return overdue or bool(training.checkpoint_steps and self.progress.step % training.checkpoint_steps == 0)
+
+    def _checkpoint(self) -> None:
+        if is_main_process():
+            self.progress.elapsed = self.stopwatch.seconds
+            stored = {"learner": self.state.state_dict(), "progress": asdict(self.progress)}
+            save_checkpoint(self.folder.checkpoints, self.progress.step, stored, self.plan.training.keep_checkpoints)
+        self.saved_at = time.monotonic()
 
 
 def _means(steps: list[dict[str, float]]) -> dict[str, float]:

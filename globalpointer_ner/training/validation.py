@@ -16,33 +16,31 @@ from globalpointer_ner.storage.model_folder import ModelSettings
 from globalpointer_ner.training.step import TrainingState
 
 
-def validate(
-    learner: TrainingState, dev: Sequence[Document], tune: bool = True
-) -> tuple[dict[str, Any], ModelSettings]:
+def validate(state: TrainingState, dev: Sequence[Document], tune: bool = True) -> tuple[dict[str, Any], ModelSettings]:
     """Dev scores, and the settings that give them."""
-    settings, earlier = learner.dataset.settings, learner.dataset.earlier
+    settings, earlier = state.dataset.settings, state.dataset.earlier
     # Where entities were never marked, right answers would count as wrong ones.
     whole = [document for document in dev if document.complete]
     dev = whole or dev
-    raw = _predict(learner, dev, MIN_LOGIT if tune else settings.threshold)
+    raw = _predict(state, dev, MIN_LOGIT if tune else settings.threshold)
     settings = (fit_decisions if whole else fit_despite_gaps)(settings, dev, raw, tune)
     if tune and earlier:
         settings = _keep_thresholds(settings, earlier, dev)
     if tune:
-        settings = _with_language_thresholds(settings, learner, dev)
+        settings = _with_language_thresholds(settings, state, dev)
     floor = minimum_logits(settings)
     if len(set(floor.values())) > 1:  # A span that fails its own label's may have displaced one that passes.
-        raw = _predict(learner, dev, floor)
+        raw = _predict(state, dev, floor)
     return Evaluation(dev, [above(entities, settings) for entities in raw]).scores, settings
 
 
-def _predict(learner: TrainingState, dev: Sequence[Document], floor: Threshold) -> list[list[RawSpan]]:
+def _predict(state: TrainingState, dev: Sequence[Document], floor: Threshold) -> list[list[RawSpan]]:
     """With raw scores. Each process takes its share of the documents."""
-    recognizer, accelerator = learner.recognizer(), learner.accelerator
+    accelerator = state.accelerator
     own = range(accelerator.process_index, len(dev), accelerator.num_processes)
-    found = recognizer.raw_stream([dev[index].text for index in own], floor)
+    with state.recognizer() as recognizer:
+        found = list(recognizer.raw_stream([dev[index].text for index in own], floor))
     shares: dict[int, list[RawSpan]] = dict(gather_object(list(zip(own, found, strict=True))))
-    learner.objective.train()
     return judged(dev, [shares[index] for index in range(len(dev))])
 
 
@@ -53,19 +51,17 @@ def _keep_thresholds(settings: ModelSettings, earlier: ModelSettings, dev: Seque
     return settings.model_copy(update={"label_thresholds": settings.label_thresholds | kept})
 
 
-def _with_language_thresholds(
-    settings: ModelSettings, learner: TrainingState, dev: Sequence[Document]
-) -> ModelSettings:
+def _with_language_thresholds(settings: ModelSettings, state: TrainingState, dev: Sequence[Document]) -> ModelSettings:
     """Those that methods learnt without labels, for languages of which dev says nothing."""
     known, learnt = {document.language for document in dev}, dict[str, float]()
-    for method in learner.methods.values():
+    for method in state.methods.values():
         learnt |= {name: value for name, value in method.language_thresholds().items() if name not in known}
     return settings.model_copy(update={"language_thresholds": learnt})
 
 
-def save_model(learner: TrainingState, settings: ModelSettings, folder: Path) -> None:
+def save_model(state: TrainingState, settings: ModelSettings, folder: Path) -> None:
     with publish(folder) as draft:
-        learner.objective.current_model().save(draft)
-        learner.dataset.pretrained.tokenizer.save_pretrained(draft)
+        state.objective.current_model().save(draft)
+        state.dataset.pretrained.tokenizer.save_pretrained(draft)
         settings.save(draft)
         write_card(draft, settings)

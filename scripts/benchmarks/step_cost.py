@@ -11,8 +11,10 @@ from globalpointer_ner.cli.allocator import keep_freed_memory
 from globalpointer_ner.config import load_config
 from globalpointer_ner.corpus.splits import read_splits
 from globalpointer_ner.errors import Findings
+from globalpointer_ner.training.clock import Stopwatch
 from globalpointer_ner.training.dataset import prepare
 from globalpointer_ner.training.distributed import start_accelerator
+from globalpointer_ner.training.planning.planner import make_plan
 from globalpointer_ner.training.step import TrainingState
 
 METHODS = {"plain": [], "R-Drop": ["rdrop.start=0"], "VAT": ["vat.start=0"]}
@@ -24,19 +26,22 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=20)
     parser.add_argument("--warm-up", type=int, default=2, help="Steps that are timed apart.")
     parser.add_argument("--compile", action="store_true", help="Compare `torch.compile` on the encoder instead.")
-    arguments, learners = parser.parse_args(), {}
+    arguments, states = parser.parse_args(), {}
     keep_freed_memory()
     for name, changes in ({"plain": [], "compiled": []} if arguments.compile else METHODS).items():
         config = load_config(arguments.config, changes)
-        prepared = prepare(config, read_splits(config.data, Findings()), Findings())
-        learners[name] = TrainingState(config, prepared, *start_accelerator(config.training, Path(config.output_dir)))
+        splits = read_splits(config.data, Findings())
+        plan = make_plan(config, splits, Stopwatch())
+        states[name] = TrainingState(
+            plan, prepare(plan, splits), *start_accelerator(config.training, Path(config.output_dir))
+        )
     if arguments.compile:
-        learners["compiled"].objective.model.encoder.compile(dynamic=True)
-    seconds: dict[str, list[float]] = {name: [] for name in learners}
+        states["compiled"].objective.model.encoder.compile(dynamic=True)
+    seconds: dict[str, list[float]] = {name: [] for name in states}
     for step in range(arguments.warm_up + arguments.steps):
-        for name, learner in learners.items():
+        for name, state in states.items():
             started = time.perf_counter()
-            learner.step(step)
+            state.step(step)
             seconds[name].append(time.perf_counter() - started)
     for name, each in seconds.items():
         cost = sum(each[arguments.warm_up :]) / sum(seconds["plain"][arguments.warm_up :])

@@ -8,53 +8,55 @@ from globalpointer_ner.config import load_config
 from globalpointer_ner.corpus.splits import read_splits
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.training.batching import Part, Step
+from globalpointer_ner.training.clock import Stopwatch
 from globalpointer_ner.training.dataset import prepare
 from globalpointer_ner.training.distributed import start_accelerator
 from globalpointer_ner.training.passes import Passes
-from globalpointer_ner.training.planning.recipe import resolve_encoder
+from globalpointer_ner.training.planning.planner import make_plan
 from globalpointer_ner.training.run_folder import RunFolder
 from globalpointer_ner.training.step import TrainingState
 
 from support.running import toy_config
 
 
-def make_learner(config):
+def make_state(config):
     splits = read_splits(config.data, Findings())
-    config = resolve_encoder(config, splits)
-    prepared = prepare(config, splits, Findings())
-    return TrainingState(config, prepared, *start_accelerator(config.training, RunFolder(config.output_dir).path))
+    plan = make_plan(config, splits, Stopwatch())
+    return TrainingState(
+        plan, prepare(plan, splits), *start_accelerator(config.training, RunFolder(config.output_dir).path)
+    )
 
 
-def toy_learner(folder, encoder, changes):
-    return make_learner(load_config(toy_config(folder, encoder, changes)))
+def toy_state(folder, encoder, changes):
+    return make_state(load_config(toy_config(folder, encoder, changes)))
 
 
-def first_passes(learner, copies=1):
+def first_passes(state, copies=1):
     """Over the first labelled windows."""
-    part, objective = Part("labelled", learner.dataset.labelled[:16], []), learner.objective
-    return Passes(objective.model, objective.embeddings, learner.dataset, part, Step.of([part]), copies)
+    part, objective = Part("labelled", state.dataset.labelled[:16], []), state.objective
+    return Passes(objective.model, objective.embeddings, state.dataset, part, Step.of([part]), copies)
 
 
 def step_gradients(config):
     """Of a step whose parts have 5, 1 and 3 rows, so that no two processes get an equal share."""
-    learner = make_learner(config)
-    step = learner.streams.step(0, {"unlabelled", "parallel"})
+    state = make_state(config)
+    step = state.streams.step(0, {"unlabelled", "parallel"})
     kept = zip(step.parts, (5, 1, 3), strict=True)
     step = step.of([type(part)(part.kind, part.examples[:rows], part.references[:rows]) for part, rows in kept])
-    learner.gradients(0, step, learner.objective.weights(1.0))
-    return {name: value.grad for name, value in learner.objective.named_parameters() if value.requires_grad}
+    state.gradients(0, step, state.objective.weights(1.0))
+    return {name: value.grad for name, value in state.objective.named_parameters() if value.requires_grad}
 
 
 if __name__ == "__main__":
-    gradients, learner = step_gradients(load_config(sys.argv[1])), make_learner(load_config(sys.argv[2]))
-    for number in range(learner.total_steps):
-        learner.step(number)
-    state, half = learner.state_dict(), make_learner(load_config(sys.argv[3]))
+    gradients, state = step_gradients(load_config(sys.argv[1])), make_state(load_config(sys.argv[2]))
+    for number in range(state.schedule.steps):
+        state.step(number)
+    stored, half = state.state_dict(), make_state(load_config(sys.argv[3]))
     half.step(0)
     held = {
         "gradients": gradients,
         "in fp16": half.state_dict()["parameters"],
-        "parameters": state["parameters"],
-        "multipliers": {name: own.get("multiplier", own) for name, own in state["methods"].items() if own},
+        "parameters": stored["parameters"],
+        "multipliers": {name: own.get("multiplier", own) for name, own in stored["methods"].items() if own},
     }
-    torch.save(held, f"{sys.argv[4]}/rank{learner.accelerator.process_index}.pt")
+    torch.save(held, f"{sys.argv[4]}/rank{state.accelerator.process_index}.pt")

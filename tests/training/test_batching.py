@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from globalpointer_ner.encoding.batches import group_by_length
-from globalpointer_ner.training.batching import Packing, Plan, plan_epoch
+from globalpointer_ner.training.batching import BatchOrder, Packing, plan_epoch
 
 
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=80), st.integers(8, 200), st.sampled_from([0, 0.5, 1]))
@@ -18,10 +18,10 @@ def test_an_epoch_holds_every_window_once_within_the_budget(lengths, budget, joi
 
 def test_a_step_depends_on_its_number_and_seed_but_not_on_what_came_before():
     lengths, packing = random.Random(0).choices(range(1, 30), k=60), Packing(100, 2, 30, 0.5)
-    in_order = Plan("a", lengths, packing)
+    in_order = BatchOrder("a", lengths, packing)
     batches = [in_order.batch(step) for step in range(50)]
-    assert [Plan("a", lengths, packing).batch(step) for step in range(50)] == batches
-    assert [Plan("b", lengths, packing).batch(step) for step in range(50)] != batches
+    assert [BatchOrder("a", lengths, packing).batch(step) for step in range(50)] == batches
+    assert [BatchOrder("b", lengths, packing).batch(step) for step in range(50)] != batches
     first_epoch = in_order.epoch_ends(1)[0]
     assert batches[:first_epoch] != batches[first_epoch : 2 * first_epoch]
 

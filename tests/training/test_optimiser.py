@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import pytest
 import torch
 import yaml
@@ -7,12 +9,11 @@ from transformers import AutoConfig, AutoModel
 from globalpointer_ner.config import load_config
 from globalpointer_ner.config.schema import Training
 from globalpointer_ner.errors import ConfigError
-from globalpointer_ner.training import optimiser
-from globalpointer_ner.training.optimiser import resolve_rates, schedule
+from globalpointer_ner.training.planning.rates import plan_rates
 
 from support.encoders import save_encoder
-from support.learning import make_learner
-from support.running import toy_config, train, weights
+from support.learning import make_state
+from support.running import toy_config, train
 
 VECTOR_RATE = "training.vector_learning_rate"
 
@@ -39,24 +40,24 @@ TINY = {"hidden_size": 128, "intermediate_size": 512, "num_hidden_layers": 2, "n
     ],
 )
 def test_auto_spreads_rates_only_over_a_deep_encoder_whose_rate_is_not_given(sizes, given, expected):
-    assert resolve_rates(meta_encoder(**sizes), Training(**given)) == pytest.approx(expected)
+    assert astuple(plan_rates(meta_encoder(**sizes), Training(**given), 512)) == pytest.approx(expected)
 
 
 def test_an_encoder_that_shares_its_layer_gets_one_rate_and_refuses_a_decay():
-    assert resolve_rates(meta_encoder("albert"), Training()).layer_decay == 1
+    assert plan_rates(meta_encoder("albert"), Training(), 512).layer_decay == 1
     with pytest.raises(ConfigError, match="no separate layers"):
-        resolve_rates(meta_encoder("albert"), Training(layer_decay=0.9))
+        plan_rates(meta_encoder("albert"), Training(layer_decay=0.9), 512)
 
 
 @pytest.mark.parametrize("family", ["bert", "distilbert", "modernbert"])
 def test_each_layer_learns_at_a_share_of_the_one_above(tmp_path, family):
     encoder = save_encoder(tmp_path / "encoder", family, num_hidden_layers=2)
     changes = {"training.learning_rate": 0.008, "training.layer_decay": 0.5, "training.head_learning_rate": 0.1}
-    learner = make_learner(load_config(toy_config(tmp_path, encoder, changes)))
-    peaks = {value: group["peak"] for group in learner.optimiser.param_groups for value in group["params"]}
+    state = make_state(load_config(toy_config(tmp_path, encoder, changes)))
+    peaks = {value: group["peak"] for group in state.optimiser.param_groups for value in group["params"]}
 
     def rates(part):
-        return {peaks[value] for name, value in learner.objective.named_parameters() if part in name and value in peaks}
+        return {peaks[value] for name, value in state.objective.named_parameters() if part in name and value in peaks}
 
     assert [rates(part) for part in ("embeddings.", ".0.", ".1.", "head.")] == [{0.002}, {0.004}, {0.008}, {0.1}]
 
@@ -73,23 +74,8 @@ def test_vectors_for_capitals_and_breaks_learn_slowly_in_a_cased_encoder(tmp_pat
     assert [float(stored[name].abs().max()) for name in ("capitals", "breaks")] == pytest.approx([rate] * 2, rel=0.01)
 
 
-def test_a_run_that_began_with_one_rate_for_head_and_vectors_resumes_with_it(tmp_path, monkeypatch):
-    encoder = save_encoder(tmp_path / "encoder", cased=True)
-    with monkeypatch.context() as earlier:
-        earlier.setattr(optimiser, "plan_vector_rate", lambda *_: {})
-        run = train(tmp_path, encoder)
-    expected = weights(run)
-    (run / "summary.json").unlink()
-    assert weights(train(tmp_path, encoder, {}, "--resume")) == expected
-    assert weights(train(tmp_path / "new", encoder)) != expected
-
-
 def test_a_run_records_the_rates_that_auto_chose(tmp_path):
     encoder = save_encoder(tmp_path / "encoder", num_hidden_layers=6)
     run = train(tmp_path, encoder, {"training.learning_rate": "auto", "training.max_steps": 1})
     training = yaml.safe_load((run / "resolved.yaml").read_text())["training"]
     assert (training["learning_rate"], training["layer_decay"]) == (1e-3, 0.85)
-
-
-def test_the_schedule_rises_to_one_and_falls_short_of_zero():
-    assert [schedule(step, 5, 0.4) for step in range(5)] == [0.5, 1, 0.75, 0.5, 0.25]

@@ -6,7 +6,7 @@ from globalpointer_ner.config import load_config
 from globalpointer_ner.nn.devices import cpu_has_bf16
 from globalpointer_ner.training.distributed import resolve_precision
 
-from support.learning import make_learner
+from support.learning import make_state
 from support.running import EVERY_METHOD, toy_config, train
 
 
@@ -42,11 +42,11 @@ def test_bf16_gives_the_gradients_of_fp32(tmp_path, encoder, kind):
     changes["translation_consistency.statistic"] = "presence"
     gradients = []
     for precision in ("fp32", "bf16"):
-        learner = make_learner(load_config(toy_config(tmp_path, encoder, changes | {"training.precision": precision})))
-        step = learner.streams.step(0, {"unlabelled", "parallel"})
+        state = make_state(load_config(toy_config(tmp_path, encoder, changes | {"training.precision": precision})))
+        step = state.streams.step(0, {"unlabelled", "parallel"})
         step = step.of([part for part in step.parts if part.kind == kind])
-        learner.gradients(0, step, learner.objective.weights(1.0))
-        layers = [each for each in learner.objective.model.modules() if isinstance(each, torch.nn.Linear)]
+        state.gradients(0, step, state.objective.weights(1.0))
+        layers = [each for each in state.objective.model.modules() if isinstance(each, torch.nn.Linear)]
         gradients.append([layer.weight.grad for layer in layers])
     errors = [float((half - full).norm() / full.norm()) for full, half in zip(*gradients, strict=True)]
     assert 0 < max(errors) < 0.1

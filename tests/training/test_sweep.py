@@ -8,7 +8,8 @@ import pytest
 from globalpointer_ner.corpus.splits import read_splits
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.training.planning import costs
-from globalpointer_ner.training.planning.recipe import plan_run
+from globalpointer_ner.training.planning.methods import plan_methods
+from globalpointer_ner.training.planning.presets import PRESETS
 from globalpointer_ner.training.step import TrainingState
 from globalpointer_ner.training.sweep import plan_trials
 
@@ -60,7 +61,8 @@ def test_a_baseline_for_methods_gets_no_r_drop_from_the_budget(tmp_path, monkeyp
     monkeypatch.setattr(costs, "multiply_rate", lambda *_: 1e13)
     path = toy_config(tmp_path, "auto", {"training.max_steps": None})
     _, (plain, second) = plan_trials(path, [], {"plain": {}, "other": other}, 1)
-    assert ("rdrop.weight" in plan_run(plain.config, read_splits(plain.config.data, Findings()))) == planned
+    splits = read_splits(plain.config.data, Findings())
+    assert ("rdrop" in plan_methods(plain.config, splits, PRESETS["English"][-1], Findings())) == planned
     assert bool(second.config.rdrop) == ("rdrop" in other)
 
 

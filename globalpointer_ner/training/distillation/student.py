@@ -10,13 +10,12 @@ from globalpointer_ner.corpus.hold_out import draw
 from globalpointer_ner.corpus.splits import Splits, scored_texts
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document
 from globalpointer_ner.errors import logger
+from globalpointer_ner.training.clock import AIM
 from globalpointer_ner.training.distillation import teacher
 from globalpointer_ner.training.methods.distillation import enough_tokens, teachable_tokens
-from globalpointer_ner.training.planning.budget import AIM
-from globalpointer_ner.training.planning.costs import run_seconds
+from globalpointer_ner.training.planning.costs import budget_seconds, has_gpu, run_seconds
+from globalpointer_ner.training.planning.encoder_choice import picks_encoder
 from globalpointer_ner.training.planning.presets import PRESETS, Preset, count_tokens, language_kind
-from globalpointer_ner.training.planning.recipe import budget_seconds, picks_encoder
-from globalpointer_ner.training.planning.speed import has_gpu
 
 # A student has at most this many layers, and should get this many passes over its text. More than the most add little.
 DEEPEST, LEAST_PASSES, MOST_PASSES = 3, 2, 10
@@ -30,7 +29,7 @@ class DistillationPlan:
 
     def __init__(self, config: Config, splits: Splits) -> None:
         assert config.distillation
-        self.config, self.splits, self.budget = config, splits, budget_seconds(config.training)
+        self.config, self.splits, self.budget = config, splits, budget_seconds(config)
         self.pace = teacher.seconds_a_token(config.distillation.teacher, splits.train, config.training)
         # Text that the student has no time to learn is not worth scoring.
         rooms = [int(AIM * self.budget / self._seconds(choice, 1)) for choice in _students(splits.train)]

@@ -13,8 +13,9 @@ from globalpointer_ner.documents import Document, RawSpan
 from globalpointer_ner.errors import UsageError, logger
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.progress import duration
-from globalpointer_ner.storage.model_folder import ONNX_FILE, Precision, find_model
-from globalpointer_ner.training.planning import speed
+from globalpointer_ner.storage.model_folder import Precision
+from globalpointer_ner.training.clock import tagging_seconds
+from globalpointer_ner.training.planning.presets import count_tokens
 
 SCORES_FILE = "teacher-scores.jsonl"
 # Spans that score lower are not stored. They are taught as plainly no entity.
@@ -26,12 +27,7 @@ _Stored = dict[str, list[tuple[int, int, str, float]]]
 
 
 def seconds_a_token(teacher: str, documents: Sequence[Document], training: Training) -> float:
-    folder = find_model(teacher)
-    weights = folder / ONNX_FILE if (folder / ONNX_FILE).exists() else folder / "model.safetensors"
-    subject = "teaching", weights.suffix, weights.stat().st_size // 10**5, training.device, training.precision
-    if known := speed.recall(*subject):
-        return known[0]
-    return speed.remember([speed.tagging_seconds(_load(teacher, training), documents)], *subject)[0]
+    return tagging_seconds(_load(teacher, training), documents) / count_tokens(documents)
 
 
 def scored_by(teacher: str, documents: Sequence[Document], folder: Path, training: Training) -> list[Document]:

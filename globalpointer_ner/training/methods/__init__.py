@@ -1,12 +1,11 @@
 """The table of methods. A new one is a file here, a section in `config/schema.py`, and a line in this table."""
 
 from pathlib import Path
-from typing import Any
 
 from globalpointer_ner.config import Config
+from globalpointer_ner.config.schema import MethodSection
 from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.errors import Findings
-from globalpointer_ner.training.dataset import Dataset
 from globalpointer_ner.training.methods.adversary import Adversary
 from globalpointer_ner.training.methods.base import Method
 from globalpointer_ner.training.methods.distillation import Distillation
@@ -16,6 +15,7 @@ from globalpointer_ner.training.methods.retention import Retention
 from globalpointer_ner.training.methods.self_training import SelfTraining
 from globalpointer_ner.training.methods.translation import TranslationConsistency
 from globalpointer_ner.training.methods.vat import Vat
+from globalpointer_ner.training.plan import Plan
 
 # By config section, in the order in which their terms are taken. One that disturbs the shared pass comes before
 # those that read it.
@@ -31,24 +31,22 @@ METHODS: dict[str, type[Method]] = {
 }
 
 
-def sections_in_use(config: Config, dataset: Dataset | None = None) -> dict[str, Any]:
-    """With a dataset, only those of the methods that apply to it."""
-    sections = {name: getattr(config, name) for name in METHODS}
-    on = {name: section for name, section in sections.items() if section and METHODS[name].is_on(section)}
-    return {name: section for name, section in on.items() if dataset is None or METHODS[name].applies(dataset)}
+def sections_in_use(config: Config) -> dict[str, MethodSection]:
+    """The sections of the methods that a config turns on, by name."""
+    sections = config.method_sections()
+    return {name: sections[name] for name in METHODS if name in sections and METHODS[name].is_on(sections[name])}
 
 
-def with_methods_text(config: Config, splits: Splits, folder: Path) -> Splits:
-    for name in sections_in_use(config):
-        splits = METHODS[name].more_text(config, splits, folder)
-    return splits
-
-
-def check_methods(config: Config, splits: Splits, findings: Findings) -> None:
-    """Refuse a method without its data, and point out data without a method."""
+def check_methods(config: Config, splits: Splits) -> None:
+    """Refuse a method without its data, before an encoder is loaded."""
+    findings = Findings()
     for name in sections_in_use(config):
         METHODS[name].check(splits, findings)
-    for key, stream in (("unlabeled", "unlabelled"), ("parallel", "parallel")):
-        readers = [name for name, method in METHODS.items() if stream in method.reads]
-        if getattr(splits, key) and not any(getattr(config, name) for name in readers):
-            findings.warn(f"unused {key}", f"data.{key}", f"is not used without `{'` or `'.join(readers)}`")
+    findings.log()
+
+
+def with_methods_text(plan: Plan, splits: Splits, folder: Path) -> Splits:
+    """The data, with whatever text the run's methods add to it."""
+    for name in plan.methods:
+        splits = METHODS[name].more_text(plan, splits, folder)
+    return splits

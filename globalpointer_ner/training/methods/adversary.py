@@ -22,7 +22,7 @@ import torch
 from accelerate.utils import gather_object
 from torch import Tensor
 
-from globalpointer_ner.config import Config, schema
+from globalpointer_ner.config import schema
 from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE
 from globalpointer_ner.errors import ConfigError, Findings
@@ -38,8 +38,6 @@ from globalpointer_ner.training.plots import plot_panels
 RECENT_STEPS, REHEARSAL_TOKENS = 8, 512
 # L̄ is the mean over so many steps.
 LOSS_STEPS = 20
-# `model.projection: auto` is as wide as there are labels, within these limits.
-NARROWEST, WIDEST = 16, 64
 
 Seen = tuple[Tensor, Tensor]  # Token states, and the number of each one's language.
 
@@ -79,13 +77,6 @@ class Adversary(Method):
         if UNKNOWN_LANGUAGE in languages:
             message = "some text has no language, so the adversary takes it for one of its own; set `data.language`"
             findings.warn("no language", "adversary", message)
-
-    @classmethod
-    def plan(cls, config: Config, splits: Splits) -> dict[str, Any]:
-        if config.model.projection != "auto" or config.model.start_from:
-            return {}
-        labels = {span.label for document in splits.train for span in document.spans}
-        return {"model.projection": min(max(len(labels), NARROWEST), WIDEST)}
 
     def weight(self, progress: float) -> float:
         return self.multiplier.weight
@@ -135,7 +126,8 @@ class Adversary(Method):
         self.losses.extend(state.get("losses", ()))
         self.rehearsal.load_state_dict(state["adam"])
 
-    def plot(self, events: Sequence[Mapping[str, Any]], path: Path) -> None:
+    @classmethod
+    def plot(cls, events: Sequence[Mapping[str, Any]], path: Path) -> None:
         plot_adversary(events, path)
 
     def _standardised(self, tokens: Tensor) -> Tensor:

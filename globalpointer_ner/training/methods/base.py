@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 from torch import Tensor, nn
 
-from globalpointer_ner.config import Config
 from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.training.batching import Step, Stream
 from globalpointer_ner.training.dataset import Dataset
 from globalpointer_ner.training.passes import Passes
+from globalpointer_ner.training.plan import Plan
 
 
 class Method(nn.Module):
@@ -51,19 +51,9 @@ class Method(nn.Module):
         """Refuse data that the method cannot work with, before an encoder is loaded."""
 
     @classmethod
-    def plan(cls, config: Config, splits: Splits) -> dict[str, Any]:
-        """What it leaves to the data and the machine, by dotted key. That is decided once, and recorded."""
-        return {}
-
-    @classmethod
-    def more_text(cls, config: Config, splits: Splits, folder: Path) -> Splits:
+    def more_text(cls, plan: Plan, splits: Splits, folder: Path) -> Splits:
         """The data, with whatever it adds before training. It may keep a file of its own in the run's folder."""
         return splits
-
-    @classmethod
-    def setup_seconds(cls, config: Config, splits: Splits) -> float:
-        """How much of a time budget it took to give these splits."""
-        return 0.0
 
     def weight(self, progress: float) -> float | None:
         """At this share of training; None while the method is not in use."""
@@ -95,7 +85,8 @@ class Method(nn.Module):
     def restore(self, state: dict[str, Any]) -> None:
         """Take back what `state` gave."""
 
-    def plot(self, events: Sequence[Mapping[str, Any]], path: Path) -> None:
+    @classmethod
+    def plot(cls, events: Sequence[Mapping[str, Any]], path: Path) -> None:
         """Draw a picture of its own from the run's log, if it has one."""
 
 

@@ -10,17 +10,15 @@ import random
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from globalpointer_ner.config import Config, schema
+from globalpointer_ner.config import schema
 from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document
-from globalpointer_ner.errors import logger
 from globalpointer_ner.inference.decoding import Nesting
 from globalpointer_ner.nn.losses import presence, sigmoid_kl, span_loss
 from globalpointer_ner.training.dataset import Dataset
@@ -29,7 +27,7 @@ from globalpointer_ner.training.distillation.examples import ScoredExample
 from globalpointer_ner.training.distillation.mention_swapping import swapped
 from globalpointer_ner.training.methods.base import Method
 from globalpointer_ner.training.passes import Passes, decoded
-from globalpointer_ner.training.planning.presets import count_tokens
+from globalpointer_ner.training.plan import Plan
 
 # Enough raw text is this many times the labelled text, or this many tokens.
 ENOUGH_TIMES, ENOUGH_TOKENS = 5, 300_000
@@ -48,34 +46,13 @@ class Distillation(Method):
         self.decoding, self.nesting = dataset.settings.decoding, Nesting.of(dataset.settings)
 
     @classmethod
-    def plan(cls, config: Config, splits: Splits) -> dict[str, Any]:
-        assert config.distillation
-        raw, labelled = count_tokens(_raw(splits)), count_tokens(splits.train)
-        missing = max(0, enough_tokens(labelled) - raw)
-        if config.distillation.swaps != "auto":
-            return {}
-        if missing and config.training.minutes:
-            pace = teacher.seconds_a_token(config.distillation.teacher, splits.train, config.training)
-            missing = max(0, min(missing, teachable_tokens(pace, 60 * config.training.minutes) - raw))
-        swaps = max(missing * len(splits.train) // labelled, 0 if raw else 1)
-        if swaps:
-            words = "There is little raw text, so %s more texts are made by swapping mentions. Real text teaches more."
-            logger.warning(words, f"{swaps:,}")
-        return {"distillation.swaps": swaps}
-
-    @classmethod
-    def setup_seconds(cls, config: Config, splits: Splits) -> float:
-        assert config.distillation
-        pace = teacher.seconds_a_token(config.distillation.teacher, splits.train, config.training)
-        return pace * count_tokens(_raw(splits))
-
-    @classmethod
-    def more_text(cls, config: Config, splits: Splits, folder: Path) -> Splits:
-        assert config.distillation and config.distillation.swaps != "auto"
-        made = islice(swapped(splits.train, random.Random(0)), config.distillation.swaps)
-        texts = _raw(splits) + list({document.text: document for document in made}.values())
+    def more_text(cls, plan: Plan, splits: Splits, folder: Path) -> Splits:
+        settings = plan.methods["distillation"]
+        assert isinstance(settings, schema.Distillation) and isinstance(settings.swaps, int)
+        made = islice(swapped(splits.train, random.Random(0)), settings.swaps)
+        texts = raw_text(splits) + list({document.text: document for document in made}.values())
         scored: dict[str, list[Document]] = {}
-        for document in teacher.scored_by(config.distillation.teacher, texts, folder, config.training):
+        for document in teacher.scored_by(settings.teacher, texts, folder, plan.training):
             language = document.language or UNKNOWN_LANGUAGE
             scored.setdefault(language, []).append(replace(document, language=language))
         return replace(splits, unlabeled=scored)
@@ -105,5 +82,5 @@ def teachable_tokens(pace: float, budget: float) -> int:
     return int(TEACHING_SHARE * budget / pace)
 
 
-def _raw(splits: Splits) -> list[Document]:
+def raw_text(splits: Splits) -> list[Document]:
     return [document for own in splits.unlabeled.values() for document in own]

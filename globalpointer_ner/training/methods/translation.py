@@ -27,8 +27,6 @@ from globalpointer_ner.training.methods.span_projection import (
 )
 from globalpointer_ner.training.passes import Passes, decoded
 
-# `weight: auto`, for spans and for claims.
-SPANS_WEIGHT, CLAIMS_WEIGHT = 0.5, 0.1
 # What the original scores between this and 0 is taught neither as an entity nor as none.
 DOUBTFUL = -2.0
 MOST_COUNTED = 4
@@ -48,12 +46,6 @@ class TranslationConsistency(Method):
         super().__init__(settings, dataset)
         self.teaches_from = settings.start
         self.decoding, self.nesting = dataset.settings.decoding, Nesting.of(dataset.settings)
-
-    def weight(self, progress: float) -> float | None:
-        if progress <= self.settings.start:
-            return None
-        usual = SPANS_WEIGHT if self.settings.statistic == "spans" else CLAIMS_WEIGHT
-        return usual if self.settings.weight == "auto" else self.settings.weight
 
     def term(self, passes: Passes, weight: float) -> Tensor:
         original, statistic = passes.references(), self.settings.statistic

@@ -1,32 +1,74 @@
 """Roughly how long an encoder takes here, from its size alone, so that one can be chosen before any is downloaded."""
 
 import math
+import time
+from collections.abc import Collection
+from functools import cache
+
+import torch
 
 from globalpointer_ner.config import Config
+from globalpointer_ner.corpus.splits import Splits
+from globalpointer_ner.training.distributed import resolve_precision
 from globalpointer_ner.training.methods import METHODS, sections_in_use
-from globalpointer_ner.training.planning.presets import Preset
-from globalpointer_ner.training.planning.speed import has_gpu, multiply_rate
+from globalpointer_ner.training.planning.presets import Preset, count_tokens
 
-# The share of the matrix-multiply rate that a whole run reaches, and the time that a token costs whatever the encoder,
-# as that of so many weights.
-EFFICIENCY, TOKEN_OVERHEAD = 0.55, 1_500_000
+DEFAULT_MINUTES = 15
+# The fraction of the matrix-multiply rate that a whole run reaches.
+EFFICIENCY = 0.55
+# The time that a token costs whatever the encoder, as that of so many weights.
+TOKEN_OVERHEAD = 1_500_000
 
 
-def run_seconds(config: Config, choice: Preset, trained: float, scored: float) -> float:
-    """For so many tokens. Training costs 6 FLOP for each token and weight. A GPU is taken to have time for anything."""
+def has_gpu(device: str = "auto") -> bool:
+    return device.startswith(("auto", "cuda")) and torch.cuda.is_available()
+
+
+def budget_seconds(config: Config) -> float:
+    return 60 * (config.training.minutes or DEFAULT_MINUTES)
+
+
+def run_seconds(config: Config, preset: Preset, trained: float, scored: float) -> float:
+    """The time to train on so many tokens, with the config's methods, and to score so many."""
     if has_gpu(config.training.device):
         return 0.0
-    passes = 1 + sum(METHODS[name].cost for name in sections_in_use(config))
-    rate = EFFICIENCY * multiply_rate(config.training.precision, choice.width)
-    return 6 * (choice.weights + TOKEN_OVERHEAD) * passes * trained / rate + scored / tagging_rate(choice)
+    return trained * _seconds_a_token(config, preset, sections_in_use(config)) + scored / tagging_rate(preset)
 
 
-def affordable_tokens(config: Config, choice: Preset, seconds: float, scored: float) -> float:
-    """How many there is time to train on, besides scoring so many."""
-    each = run_seconds(config, choice, 1, 0)
-    return (seconds - run_seconds(config, choice, 0, scored)) / each if each else math.inf
+def affordable_tokens(config: Config, splits: Splits, preset: Preset, methods: Collection[str]) -> float:
+    """How many tokens the budget has time to train on with these methods. A GPU is taken to have time for any."""
+    if has_gpu(config.training.device):
+        return math.inf
+    scoring = count_tokens([*splits.dev, *splits.test]) / tagging_rate(preset)
+    return (budget_seconds(config) - scoring) / _seconds_a_token(config, preset, methods)
 
 
-def tagging_rate(choice: Preset) -> float:
+def tagging_rate(preset: Preset) -> float:
     """In tokens a second on the CPU, before any export."""
-    return EFFICIENCY * multiply_rate("fp32", choice.width) / (2 * (choice.weights + TOKEN_OVERHEAD))
+    return EFFICIENCY * multiply_rate("fp32", preset.width) / (2 * (preset.weights + TOKEN_OVERHEAD))
+
+
+def multiply_rate(precision: str, width: int) -> float:
+    """The CPU's FLOP a second on matrices like an encoder's, in the precision that one so wide would get."""
+    half = resolve_precision(precision, torch.device("cpu"), width) == "bf16"
+    return _measure_rate(torch.bfloat16 if half else torch.float32, torch.get_num_threads())
+
+
+def _seconds_a_token(config: Config, preset: Preset, methods: Collection[str]) -> float:
+    """Training costs 6 FLOP for each token and weight."""
+    passes = 1 + sum(METHODS[name].cost for name in methods)
+    rate = EFFICIENCY * multiply_rate(config.training.precision, preset.width)
+    return 6 * (preset.weights + TOKEN_OVERHEAD) * passes / rate
+
+
+@cache
+def _measure_rate(dtype: torch.dtype, threads: int) -> float:
+    """Measured once a process for each number of threads, so that the arms of a sweep get the same encoder."""
+    states = torch.ones(512, 768, dtype=dtype)
+    weights = torch.ones(768, 768, dtype=dtype)
+    fastest = math.inf
+    for _ in range(40):
+        started = time.perf_counter()
+        states @ weights
+        fastest = min(fastest, time.perf_counter() - started)
+    return 2 * 512 * 768**2 / fastest

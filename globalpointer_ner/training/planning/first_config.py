@@ -1,6 +1,5 @@
 """A first config for some data, with a quick, a balanced and a best way to train on it."""
 
-import json
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 from globalpointer_ner.config import Config, Source
 from globalpointer_ner.config.loading import config_from
 from globalpointer_ner.config.schema import CONFIG_VERSION
+from globalpointer_ner.config.yaml_text import dump_yaml
 from globalpointer_ner.corpus.splits import Splits, read_splits
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.io.catalog import DATASET_PREFIX, DATASETS
@@ -25,6 +25,8 @@ _TEACHING = {"unlabeled": "self_training", "parallel": "translation_consistency"
 
 
 class Starter(NamedTuple):
+    """A config file's text, and what to tell the user about it."""
+
     text: str
     summary: str
 
@@ -46,7 +48,7 @@ def starter_config(source: Source, findings: Findings, more_data: Mapping[str, A
     summary += choices
     lines = [f"# {line}" for line in (*summary, "Every other setting is in gpner's docs/config.md.")]
     lines += [f"version: {CONFIG_VERSION}", f"output_dir: runs/{name}", "data:"]
-    lines += [f"  {key}: {json.dumps(value, ensure_ascii=False)}" for key, value in data.items()]
+    lines += [f"  {key}: {dump_yaml(value, inline=True)}" for key, value in data.items()]
     if splits.dev_held_out:
         lines.append("  # dev: dev.jsonl    # until it is given, a tenth of train is held out")
     if not splits.test:
@@ -58,21 +60,23 @@ def starter_config(source: Source, findings: Findings, more_data: Mapping[str, A
 
 def _choices(config: Config, splits: Splits) -> tuple[int, Sequence[str]]:
     """The balanced choice's minutes, and a line on each choice."""
-    from globalpointer_ner.training.planning import costs, recipe
-    from globalpointer_ner.training.planning.speed import has_gpu
+    from globalpointer_ner.training.planning import costs
+    from globalpointer_ner.training.planning.encoder_choice import choose_preset
+    from globalpointer_ner.training.planning.length import default_epochs
 
-    tokens, scored = count_tokens(splits.train), count_tokens([*splits.dev, *splits.test])
+    tokens = count_tokens(splits.train)
+    scored = count_tokens([*splits.dev, *splits.test])
 
     def minutes(epochs: int) -> int:
         """For the largest encoder."""
-        seconds = costs.run_seconds(config, recipe.best_choice(config, splits, math.inf), epochs * tokens, 3 * scored)
+        seconds = costs.run_seconds(config, choose_preset(config, splits, math.inf), epochs * tokens, 3 * scored)
         return max(3, int(float(f"{seconds / 60:.2g}")))
 
-    best = recipe.DEFAULT_MINUTES if has_gpu() else minutes(recipe.default_epochs(tokens, config.training.batch_tokens))
-    balanced = min(recipe.DEFAULT_MINUTES, math.ceil(best / 2))
+    best = costs.DEFAULT_MINUTES if costs.has_gpu() else minutes(default_epochs(tokens, config.training.batch_tokens))
+    balanced = min(costs.DEFAULT_MINUTES, math.ceil(best / 2))
     lines = ["Choices for `training.minutes` or --minutes. Speeds are roughly those of this CPU, before any export:"]
     for name, budget in (("quick", math.ceil(balanced / 5)), ("balanced", balanced), ("best", best)):
-        choice = recipe.best_choice(config, splits, budget)
+        choice = choose_preset(config, splits, budget)
         words = int(float(f"{costs.tagging_rate(choice) / TOKENS_A_WORD:.2g}"))
         lines.append(
             f"  {name:<8} {budget:>4} minutes  {choice.megabytes:>5,} MB download  {words:>6,} words/s  {choice}"

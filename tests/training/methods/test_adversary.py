@@ -9,7 +9,7 @@ from globalpointer_ner import Recognizer
 from globalpointer_ner.nn.adversary import LanguageAdversary
 
 from support.corpus import toy_documents
-from support.learning import toy_learner
+from support.learning import toy_state
 from support.running import events, gpner, toy_config, train
 
 
@@ -26,22 +26,22 @@ def test_the_learned_adversary_weight_follows_its_update_rule(tmp_path, encoder,
     assert max(event.get("adversary_weight", 0) for event in log) > 0
 
 
-def unlabelled_step(learner):
-    step = learner.streams.step(0, {"unlabelled"})
+def unlabelled_step(state):
+    step = state.streams.step(0, {"unlabelled"})
     return step.of([part for part in step.parts if part.kind == "unlabelled"])
 
 
 def test_reversal_pushes_the_encoder_to_raise_the_loss_that_the_classifier_lowers(tmp_path, encoder):
     settings = {"weight": 1, "loss": "reversal", "relative": False}
-    learner = toy_learner(tmp_path, encoder, {"adversary": settings, "model.dropout": 0, "model.projection": None})
+    state = toy_state(tmp_path, encoder, {"adversary": settings, "model.dropout": 0, "model.projection": None})
 
     def loss_after_descent(module):
-        learner.optimiser.zero_grad()
-        before = learner.gradients(0, unlabelled_step(learner), {"adversary": 1.0})["adversary_loss"]
+        state.optimiser.zero_grad()
+        before = state.gradients(0, unlabelled_step(state), {"adversary": 1.0})["adversary_loss"]
         torch.optim.SGD([each for each in module.parameters() if each.requires_grad], lr=0.01).step()
-        return learner.gradients(0, unlabelled_step(learner), {"adversary": 1.0})["adversary_loss"] - before
+        return state.gradients(0, unlabelled_step(state), {"adversary": 1.0})["adversary_loss"] - before
 
-    assert loss_after_descent(learner.objective.model.encoder) > 0 > loss_after_descent(learner.methods["adversary"])
+    assert loss_after_descent(state.objective.model.encoder) > 0 > loss_after_descent(state.methods["adversary"])
 
 
 def test_confusion_is_the_cross_entropy_with_a_uniform_guess_and_trains_no_classifier():
@@ -54,14 +54,14 @@ def test_confusion_is_the_cross_entropy_with_a_uniform_guess_and_trains_no_class
 
 @pytest.mark.parametrize("loss", ["confusion", "reversal"])
 def test_the_push_on_the_model_follows_the_task_loss_and_the_classifiers_does_not(tmp_path, encoder, loss):
-    learner = toy_learner(tmp_path, encoder, {"adversary.loss": loss, "model.dropout": 0})
-    method, norms = learner.methods["adversary"], []
+    state = toy_state(tmp_path, encoder, {"adversary.loss": loss, "model.dropout": 0})
+    method, norms = state.methods["adversary"], []
     for task_loss in (0.5, 0.005):
         method.losses.clear()
         method.losses.append(task_loss)
-        learner.optimiser.zero_grad()
-        learner.gradients(0, unlabelled_step(learner), {"adversary": 1.0})
-        modules = learner.objective.model.projection, method.classifier
+        state.optimiser.zero_grad()
+        state.gradients(0, unlabelled_step(state), {"adversary": 1.0})
+        modules = state.objective.model.projection, method.classifier
         norms.append([float(next(module.parameters()).grad.norm()) for module in modules])
     assert [large / small for large, small in zip(*norms, strict=True)] == pytest.approx([100, 1], rel=1e-3)
 
@@ -92,8 +92,8 @@ def test_extra_steps_train_the_classifier_and_nothing_else(tmp_path, encoder):
     for extra in (0, 40):
         changes = {"adversary": {"weight": 0, "extra_steps": extra}, "model.dropout": 0}
         changes |= {"training.learning_rate": 1e-5, "training.head_learning_rate": 1e-5}  # So that the features stay.
-        learner = toy_learner(tmp_path, encoder, changes)
-        losses.append([learner.step(0)["adversary_loss"] for _ in range(3)])
-        encoders.append(learner.objective.current_model().state_dict())
-    assert losses[0][0] == losses[1][0] and losses[1][-1] < 0.9 * losses[0][-1]
+        state = toy_state(tmp_path, encoder, changes)
+        losses.append([state.step(0)["adversary_loss"] for _ in range(3)])
+        encoders.append(state.objective.current_model().state_dict())
+    assert losses[0][0] == losses[1][0] and losses[1][-1] < 0.8 * losses[0][-1]
     torch.testing.assert_close(*encoders, atol=0, rtol=0)

@@ -20,12 +20,12 @@ from globalpointer_ner.training.distillation.mention_swapping import swapped
 from globalpointer_ner.training.distillation.student import DistillationPlan, sample
 from globalpointer_ner.training.methods.distillation import Distillation
 from globalpointer_ner.training.passes import Passes
-from globalpointer_ner.training.planning import budget, costs
+from globalpointer_ner.training.planning import costs
 from globalpointer_ner.training.step import TrainingState
 
 from support.corpus import toy_documents, write_jsonl
 from support.encoders import FAMILIES, make_tokenizer
-from support.learning import toy_learner
+from support.learning import toy_state
 from support.running import events, gpner, toy_config, weights
 
 
@@ -61,12 +61,12 @@ def test_scores_land_on_the_same_characters_whatever_the_tokenizer_and_window(fa
 
 
 def test_the_term_is_the_two_way_kl_at_the_teachers_spans_and_pushes_the_rest_down(tmp_path, encoder, model):
-    learner = toy_learner(tmp_path, encoder, {"distillation.teacher": str(model)})
-    dataset, objective = learner.dataset, learner.objective
+    state = toy_state(tmp_path, encoder, {"distillation.teacher": str(model)})
+    dataset, objective = state.dataset, state.objective
     document = Document("Ann left Oslo .", (RawSpan(0, 3, "PER", "", 4.0), RawSpan(9, 13, "LOC", "", -1.0)))
     part = Part("unlabelled", list(encode_scored([document], dataset.tokenizer, dataset.settings)), [])
     passes = Passes(objective.model, objective.embeddings, dataset, part, Step.of([part]))
-    term = Distillation(learner.methods["distillation"].settings, dataset).term(passes, 1.0)
+    term = Distillation(state.methods["distillation"].settings, dataset).term(passes, 1.0)
 
     scores, rest = passes.scores[0][0], passes.batch.candidates[0].repeat(3, 1, 1)
     places = torch.tensor([2, 0]), torch.tensor([1, 3]), torch.tensor([0, 0])
@@ -92,10 +92,9 @@ def test_a_student_learns_from_raw_text_what_its_own_labels_never_show(tmp_path,
 
 
 def test_distill_stops_and_resumes_exactly_and_no_text_is_scored_twice(
-    tmp_path, encoder, run, teacher_saw, monkeypatch
+    tmp_path, encoder, run, teacher_saw, fake_time, monkeypatch
 ):
-    monkeypatch.setattr(budget, "_time", lambda *_: budget.Timings(5.0, 1e-5, 1e-5, 0.1))
-    monkeypatch.setenv("GPNER_SPEED_DIR", str(tmp_path / "speed"))
+    monkeypatch.setattr(teacher, "seconds_a_token", lambda *_: 1e-4)
     held = toy_documents(40, seed=1)[0].text
     (tmp_path / "a.txt").write_text(f"we met Kai in Ghent\n{held.replace(' .', '.')}\n")
     (tmp_path / "b.txt").write_text("Lena left\n\nLena left\n")

@@ -3,14 +3,14 @@ import torch
 from torch.distributions import Bernoulli, kl_divergence
 
 from support.encoders import save_encoder
-from support.learning import first_passes, toy_learner
+from support.learning import first_passes, toy_state
 from support.running import events, gpner, toy_config, train
 
 
 def test_the_term_is_the_two_way_kl_of_two_passes_with_gradient_through_both(tmp_path, encoder):
-    learner = toy_learner(tmp_path, encoder, {"rdrop": {}})
-    passes = first_passes(learner, copies=2)
-    term = learner.methods["rdrop"].term(passes, 1.0)
+    state = toy_state(tmp_path, encoder, {"rdrop": {}})
+    passes = first_passes(state, copies=2)
+    term = state.methods["rdrop"].term(passes, 1.0)
 
     p, q = (Bernoulli(logits=scores) for scores in passes.scores)
     expected = ((kl_divergence(p, q) + kl_divergence(q, p)) * passes.batch.candidates).sum(dim=(2, 3)).mean()
@@ -21,7 +21,7 @@ def test_the_term_is_the_two_way_kl_of_two_passes_with_gradient_through_both(tmp
 
 
 def test_the_weight_begins_late_and_ramps_up(tmp_path, encoder):
-    method = toy_learner(tmp_path, encoder, {"rdrop": {"weight": 2, "start": 0.2, "ramp": 0.4}}).methods["rdrop"]
+    method = toy_state(tmp_path, encoder, {"rdrop": {"weight": 2, "start": 0.2, "ramp": 0.4}}).methods["rdrop"]
     assert [method.weight(share) for share in (0.2, 0.3, 0.6, 1)] == [None, pytest.approx(0.5), pytest.approx(2), 2]
 
 
@@ -38,8 +38,8 @@ def test_the_learned_rdrop_weight_rises_only_while_the_divergence_is_over_its_ta
 def test_the_learned_weight_holds_the_divergence_to_a_share_of_its_first_size_whatever_that_is(
     tmp_path, encoder, scale
 ):
-    learner = toy_learner(tmp_path, encoder, {"rdrop": {"weight": "learned", "share": 0.5, "rate": 0.3}})
-    method, step, weights = learner.methods["rdrop"], learner.streams.step(0), []
+    state = toy_state(tmp_path, encoder, {"rdrop": {"weight": "learned", "share": 0.5, "rate": 0.3}})
+    method, step, weights = state.methods["rdrop"], state.streams.step(0), []
     for divergence in [1.0] * 10 + [0.5, 0.25]:
         method.after_step({"rdrop_divergence": scale * divergence}, step)
         weights.append(method.weight(1.0))

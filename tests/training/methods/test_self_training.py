@@ -3,7 +3,7 @@ import torch
 
 from globalpointer_ner.training.methods.self_training import pseudo_label_loss
 
-from support.learning import first_passes, toy_learner
+from support.learning import first_passes, toy_state
 
 
 def pushes(clean_spans, decoding):
@@ -31,8 +31,8 @@ def test_pseudo_labels_are_what_the_models_decoding_would_give(decoding, expecte
 def test_a_run_takes_pseudo_labels_by_its_own_decoding_and_hides_words(tmp_path, model):
     def term(**changes):
         settings = {"model": {"start_from": str(model), "dropout": 0, "decoding": changes.pop("decoding", "auto")}}
-        learner = toy_learner(tmp_path, None, settings | {"self_training": {"masking": 0, **changes}})
-        passes = first_passes(learner)
-        return learner.methods["self_training"].term(passes, 1.0).item()
+        state = toy_state(tmp_path, None, settings | {"self_training": {"masking": 0, **changes}})
+        passes = first_passes(state)
+        return state.methods["self_training"].term(passes, 1.0).item()
 
     assert term(decoding="flat") != term() < term(masking=0.5)

@@ -5,7 +5,7 @@ import torch
 
 from globalpointer_ner.training.methods.span_projection import match_tokens, project_spans, well_matched
 
-from support.learning import toy_learner
+from support.learning import toy_state
 
 WIDTH = 4
 
@@ -54,12 +54,12 @@ def test_a_pair_is_skipped_when_an_entity_has_no_counterpart_or_few_words_match(
 
 
 def test_a_text_that_translates_itself_is_taught_the_models_own_entities(tmp_path, model):
-    learner = toy_learner(
+    state = toy_state(
         tmp_path, None, {"model": {"start_from": str(model), "dropout": 0}, "translation_consistency": {}}
     )
-    step = learner.streams.step(0)
+    step = state.streams.step(0)
     (part,) = step.parts
     twice = step.of([part, type(part)("parallel", part.examples, part.examples)])
-    terms = learner.gradients(0, twice, {"translation_consistency": 1.0})
+    terms = state.gradients(0, twice, {"translation_consistency": 1.0})
     # The model is right about its training text, so its own entities are the gold ones.
     assert terms["translation_divergence"] == pytest.approx(terms["loss"], rel=1e-3)

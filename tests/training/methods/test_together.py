@@ -7,18 +7,18 @@ from safetensors.torch import load_file
 from globalpointer_ner.config import Config
 from globalpointer_ner.training.methods import METHODS
 
-from support.learning import toy_learner
+from support.learning import toy_state
 from support.running import EVERY_METHOD, events, train, weights
 
 
 @pytest.mark.parametrize("name", ["rdrop", "vat", "adversary", "translation_consistency", "self_training"])
 def test_a_methods_term_reaches_the_encoders_gradient_in_proportion_to_its_weight(tmp_path, encoder, name):
-    learner = toy_learner(tmp_path, encoder, {name: {"relative": False} if name == "adversary" else {}})
-    step, gradients = learner.streams.step(0, learner.methods[name].reads), []
+    state = toy_state(tmp_path, encoder, {name: {"relative": False} if name == "adversary" else {}})
+    step, gradients = state.streams.step(0, state.methods[name].reads), []
     for weight in (0.0, 1.0, 3.0):
-        learner.optimiser.zero_grad()
-        learner.gradients(0, step, {name: weight})
-        layers = learner.objective.model.encoder.encoder.parameters()
+        state.optimiser.zero_grad()
+        state.gradients(0, step, {name: weight})
+        layers = state.objective.model.encoder.encoder.parameters()
         gradients.append(torch.cat([parameter.grad.flatten() for parameter in layers]))
     own, thrice = gradients[1] - gradients[0], gradients[2] - gradients[0]
     assert own.norm() > 1e-3 * gradients[0].norm()

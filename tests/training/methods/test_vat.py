@@ -5,14 +5,14 @@ from globalpointer_ner.config import load_config
 from globalpointer_ner.nn.losses import sigmoid_kl
 from globalpointer_ner.training.methods.vat import virtual_adversary
 
-from support.learning import first_passes, make_learner, toy_learner
+from support.learning import first_passes, make_state, toy_state
 from support.running import toy_config
 
 
 def test_vat_finds_a_worse_direction_than_chance_and_leaves_no_gradients(tmp_path, model):
-    learner = make_learner(load_config(toy_config(tmp_path, None, {"model": {"start_from": str(model)}})))
-    network = learner.objective.model.eval()
-    batch = first_passes(learner).batch
+    state = make_state(load_config(toy_config(tmp_path, None, {"model": {"start_from": str(model)}})))
+    network = state.objective.model.eval()
+    batch = first_passes(state).batch
     embeddings = network.embed(batch.ids, batch.capitals, batch.breaks)
 
     def score(moved):
@@ -33,10 +33,10 @@ def test_vat_finds_a_worse_direction_than_chance_and_leaves_no_gradients(tmp_pat
 def test_the_term_grows_with_the_radius_and_is_taken_on_unlabelled_text_too(tmp_path, encoder):
     terms = []
     for radius in (0.01, 0.1):
-        learner = toy_learner(tmp_path, encoder, {"vat.radius": radius, "model.dropout": 0})
-        step = learner.streams.step(0, learner.methods["vat"].reads)
+        state = toy_state(tmp_path, encoder, {"vat.radius": radius, "model.dropout": 0})
+        step = state.streams.step(0, state.methods["vat"].reads)
         unlabelled = step.of([part for part in step.parts if part.kind == "unlabelled"])
-        terms.append(learner.gradients(0, unlabelled, {"vat": 1.0})["vat_divergence"])
+        terms.append(state.gradients(0, unlabelled, {"vat": 1.0})["vat_divergence"])
     # A divergence is quadratic in a small offset.
     assert terms[1] / terms[0] == pytest.approx(100, rel=0.3)
 
@@ -44,6 +44,6 @@ def test_the_term_grows_with_the_radius_and_is_taken_on_unlabelled_text_too(tmp_
 def test_without_dropout_the_term_is_the_perturbations_alone(tmp_path, encoder):
     terms = []
     for dropout in (True, False):
-        learner = toy_learner(tmp_path, encoder, {"vat": {"radius": 1e-6, "dropout": dropout}, "model.dropout": 0.3})
-        terms.append(learner.gradients(0, learner.streams.step(0), {"vat": 1.0})["vat_divergence"])
+        state = toy_state(tmp_path, encoder, {"vat": {"radius": 1e-6, "dropout": dropout}, "model.dropout": 0.3})
+        terms.append(state.gradients(0, state.streams.step(0), {"vat": 1.0})["vat_divergence"])
     assert terms[1] < 1e-4 * terms[0]

@@ -1,0 +1,66 @@
+"""What earlier releases stored, in today's terms: their configs, and the defaults that their runs began with."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from globalpointer_ner.config.schema import Config
+
+# The adversary of config version 1: plain gradient reversal on the encoder's states, with λ in absolute units.
+_FIRST_ADVERSARY: dict[str, Any] = {"loss": "reversal", "relative": False, "target": 0.9, "rate": 0.05, "damping": 1.0}
+_IN_UNITS_OF_LAMBDA = ("weight", "rate", "damping", "max_weight")
+
+# What runs of each format and earlier did, wherever a default has changed since or a setting is new.
+_DEFAULTS_UP_TO_FORMAT: dict[int, dict[str, Any]] = {
+    1: {
+        "data.hold_out": "shuffled",
+        "model.breaks": False,
+        "model.markup": False,
+        "model.respell": False,
+        "model.nesting": "any",
+        "training.recase": 0.0,
+        "training.relayout": 0.0,
+    },
+    2: {
+        "model.projection": None,
+        "rdrop.target": 0.2,
+        **{f"adversary.{key}": value for key, value in _FIRST_ADVERSARY.items()},
+        "translation_consistency.statistic": "tokens",
+        "translation_consistency.weight": 0.1,
+        "self_training.hold_rate": False,
+    },
+    3: {
+        "training.dev_margin": 0.0,
+    },
+}
+
+
+def migrated(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A config file's settings, with the meaning that they had in its version.
+
+    A config of version 1 that gives λ a number gets the adversary for which that number was chosen.
+    """
+    adversary = settings.get("adversary")
+    model = settings.get("model", {})
+    if settings.get("version") != 1 or not isinstance(adversary, dict) or not isinstance(model, dict):
+        return dict(settings)
+    numbers = any(adversary.get(key, "learned") != "learned" for key in _IN_UNITS_OF_LAMBDA)
+    if not numbers or {"loss", "relative"} & adversary.keys():
+        return dict(settings)
+    return {**settings, "adversary": _FIRST_ADVERSARY | adversary, "model": {"projection": None} | model}
+
+
+def earlier_defaults(config: Config, run_format: int) -> dict[str, Any]:
+    """By dotted key, the values that a run of this format had for what `config` leaves unset."""
+
+    def is_unset(dotted: str) -> bool:
+        name, key = dotted.split(".")
+        section: BaseModel | None = getattr(config, name)
+        return section is not None and key not in section.model_fields_set
+
+    defaults: dict[str, Any] = {}
+    for last_format, table in sorted(_DEFAULTS_UP_TO_FORMAT.items(), reverse=True):
+        if run_format <= last_format:
+            defaults |= {dotted: value for dotted, value in table.items() if is_unset(dotted)}
+    return defaults

@@ -1,0 +1,60 @@
+"""The settings that the model will be saved with: its head and span limits, and what it says of its origin."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+from globalpointer_ner.config import Config
+from globalpointer_ner.config.schema import Data
+from globalpointer_ner.corpus.splits import Splits
+from globalpointer_ner.documents import Document
+from globalpointer_ner.encoding.pretrained import Pretrained
+from globalpointer_ner.errors import Findings
+from globalpointer_ner.io.catalog import DATASET_PREFIX, DATASETS
+from globalpointer_ner.io.formats.hub import HUB_PREFIX
+from globalpointer_ner.storage.model_files import verify
+from globalpointer_ner.storage.model_folder import ModelSettings, is_hub_name, read_settings
+from globalpointer_ner.training.planning.model_settings import fit_settings
+from globalpointer_ner.training.planning.start_from import carry_over, warn_of_forgetting
+
+# With an adversary, `model.projection: auto` is as wide as there are labels, within these limits.
+NARROWEST_PROJECTION = 16
+WIDEST_PROJECTION = 64
+
+
+def plan_model(
+    config: Config, splits: Splits, pretrained: Pretrained, methods: Collection[str], findings: Findings
+) -> ModelSettings:
+    """With `model.start_from`, `pretrained` is the earlier model's encoder."""
+    wanted = config.model
+    settings = fit_settings(splits.train, pretrained.backend, wanted, pretrained.position_limit, findings)
+    if wanted.start_from:
+        earlier = read_settings(Path(pretrained.name))
+        verify(Path(pretrained.name))
+        settings = carry_over(earlier, settings, wanted)
+        warn_of_forgetting(earlier, splits.train, findings)
+    elif "adversary" in methods and wanted.projection == "auto":
+        width = min(max(len(settings.labels), NARROWEST_PROJECTION), WIDEST_PROJECTION)
+        settings = settings.model_copy(update={"projection": width})
+    facts = {
+        "encoder": _public_name(wanted.start_from or pretrained.name),
+        "data": _describe(config.data, splits.train),
+    }
+    return settings.model_copy(
+        update={"relabel": splits.mapping, "keep_labels": config.data.keep_labels, "training": facts}
+    )
+
+
+def _public_name(name: str) -> str:
+    """A model folder travels, so it names no path of the machine that made it."""
+    return name if name.startswith((DATASET_PREFIX, HUB_PREFIX)) or is_hub_name(name) else Path(name).name
+
+
+def _describe(data: Data, train: Sequence[Document]) -> dict[str, Any]:
+    names = [_public_name(source.path) for source in data.train] or [_public_name(data.dataset or "")]
+    known = (DATASETS.get(name.removeprefix(DATASET_PREFIX).split(":")[0]) for name in names)
+    sources = [
+        f"{name} ({set_.credit}; licence: {set_.licence})" if set_ else name
+        for name, set_ in zip(names, known, strict=True)
+    ]
+    return {"sources": sources, "documents": len(train), "entities": sum(len(each.spans) for each in train)}

@@ -1,0 +1,62 @@
+"""Learning rates and precision, from the encoder and the device."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from torch import nn
+
+from globalpointer_ner.config.schema import Training
+from globalpointer_ner.encoding.pretrained import Pretrained
+from globalpointer_ner.errors import ConfigError
+from globalpointer_ner.nn.devices import choose_device
+from globalpointer_ner.training.distributed import resolve_precision
+from globalpointer_ner.training.optimiser import encoder_layers
+from globalpointer_ner.training.planning.costs import has_gpu
+from globalpointer_ner.training.planning.model_settings import sees_case
+
+# From this many layers on, the top one's rate is doubled, and the embeddings get this fraction of that.
+DEEP = 6
+BOTTOM_FRACTION = 0.85**6
+# The fraction of the head's rate at which a cased encoder's vectors for capitals and breaks learn.
+CASED_VECTOR_FRACTION = 0.1
+
+
+@dataclass(frozen=True)
+class Rates:
+    """The top layer's peak rate, and the fraction of it that each layer hands to the one below."""
+
+    learning_rate: float
+    layer_decay: float
+
+
+def plan_rates(encoder: Any, training: Training, batch_tokens: int) -> Rates:
+    """Larger encoders need smaller steps: 5e-4 for tiny BERT, about 2e-4 for MiniLM-L6 and 5e-5 for BERT-base."""
+    rate = training.learning_rate
+    decay = training.layer_decay
+    depth = len(encoder_layers(encoder))
+    if decay not in ("auto", 1) and not depth:
+        raise ConfigError("this encoder has no separate layers", "training.layer_decay", "Remove it.")
+    if rate == "auto":
+        size = sum(layer.weight.numel() for layer in encoder.modules() if isinstance(layer, nn.Linear))
+        # A GPU's larger batches give steadier gradients, and fewer steps.
+        larger = max(1, batch_tokens / Training().batch_tokens) if has_gpu(training.device) else 1
+        rate = float(f"{min(5e-4, 9.7 / size ** (2 / 3)) * larger**0.25:.1e}")
+        if decay == "auto" and depth >= DEEP:
+            return Rates(2 * rate, round(BOTTOM_FRACTION ** (1 / depth), 3))
+    return Rates(rate, 1.0 if decay == "auto" else decay)
+
+
+def plan_vector_rate(training: Training, pretrained: Pretrained) -> float | None:
+    """The rate of the vectors for capitals and line breaks; None for the head's.
+
+    They are added to the word embeddings, and at the head's rate soon disturb them. An uncased encoder must bear that,
+    as they are its only sign of case.
+    """
+    if "vector_learning_rate" in training.model_fields_set or not sees_case(pretrained.backend):
+        return training.vector_learning_rate
+    return CASED_VECTOR_FRACTION * training.head_learning_rate
+
+
+def plan_precision(training: Training, width: int) -> str:
+    """`fp32`, `bf16` or `fp16`, for an encoder of this width on the run's device."""
+    return resolve_precision(training.precision, choose_device(training.device), width)

@@ -1,0 +1,147 @@
+"""Speeds are given here, not measured, so that no test depends on the clock."""
+
+from types import SimpleNamespace
+
+import pytest
+import torch
+
+from globalpointer_ner.config.loading import config_from
+from globalpointer_ner.corpus.splits import read_splits
+from globalpointer_ner.documents import Document, Span
+from globalpointer_ner.errors import Findings
+from globalpointer_ner.training.clock import Stopwatch
+from globalpointer_ner.training.plan import Plan
+from globalpointer_ner.training.planning import costs, encoder_choice
+from globalpointer_ner.training.planning.encoder_choice import choose_preset
+from globalpointer_ner.training.planning.length import plan_batch_tokens
+from globalpointer_ner.training.planning.methods import plan_methods
+from globalpointer_ner.training.planning.planner import make_plan
+from globalpointer_ner.training.planning.presets import PRESETS, Preset, choose_encoder
+
+from support.corpus import toy_documents
+from support.running import events, gpner, toy_config, train, weights
+
+ENGLISH = "This is the end of it , and that was all that they had to say for the day ."
+
+
+def data(train, other=()):
+    return SimpleNamespace(train=train, dev=[], test=[], unlabeled={}, parallel=[], other_text=lambda: other)
+
+
+def plan(monkeypatch, count=1000, text=ENGLISH, rate=1.5e11, **sections):
+    """The choices that are made before anything is downloaded."""
+    monkeypatch.setattr(costs, "multiply_rate", lambda *_: rate)
+    config, splits = config_from({"data": {"train": "unused"}, **sections}), data([Document(text)] * count)
+    preset = choose_preset(config, splits)
+    methods = plan_methods(config, splits, preset, Findings())
+    return SimpleNamespace(preset=preset, methods=methods, batch=plan_batch_tokens(config, splits, preset, methods))
+
+
+def rung(chosen):
+    return PRESETS["English"].index(chosen.preset)
+
+
+def toy_plan(monkeypatch, encoder, data=None, **sections):
+    monkeypatch.setattr(encoder_choice, "choose_encoder", lambda *_: Preset(str(encoder), None, 16, 1, 1))
+    config = config_from({"data": {"train": toy_documents(60), "language": "en", **(data or {})}, **sections})
+    return make_plan(config, read_splits(config.data, Findings()), Stopwatch())
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [(ENGLISH, "English"), ("我在北京上班", "Chinese"), ("Das Ende naht", "other"), ("東京に行きます", "other")],
+)
+def test_the_encoder_suits_the_script(monkeypatch, text, kind):
+    assert plan(monkeypatch, text=text).preset in PRESETS[kind]
+
+
+@pytest.mark.parametrize("text", ["አበበ ወደ አዲስ አበባ ሄደ", "ភ្នំពេញ", "ວຽງຈັນ", "ଭୁବନେଶ୍ୱର", "කොළඹ නගරය"])
+@pytest.mark.parametrize("language", [None, "xx"])
+def test_a_script_that_multilingual_bert_cannot_read_gets_xlmr_however_short_the_time(text, language):
+    def hurried(documents):
+        return choose_encoder(documents, gpu=False, fits=lambda _: False)[:2]
+
+    rare, german = Document(text, language=language), Document("Das Ende naht", language=language)
+    assert hurried([rare]) == hurried([rare, german]) == ("FacebookAI/xlm-roberta-base", 2)
+    assert "distilbert" in hurried([rare, *[german] * 200])[0]
+
+
+def test_less_data_more_time_or_a_faster_machine_gets_a_larger_encoder(monkeypatch):
+    usual = {"count": 10_000, "training": {"minutes": 3}}
+    middle = rung(plan(monkeypatch, **usual))
+    for easier in ({"count": 200}, {"training": {"minutes": 60}}, {"rate": 2e12}):
+        assert rung(plan(monkeypatch, **usual | easier)) > middle
+    assert rung(plan(monkeypatch, **usual, vat={})) < middle
+
+
+def test_text_in_a_language_without_labels_gets_a_deeper_encoder_with_fixed_embeddings(monkeypatch, encoder):
+    monkeypatch.setattr(costs, "multiply_rate", lambda *_: 1.5e11)
+    labelled = [Document("Das Ende naht , und zwar bald .", language="de")] * 30_000
+    config = config_from({"data": {"train": "a"}})
+    same = choose_preset(config, data(labelled, labelled[:1]))
+    other = choose_preset(config, data(labelled, [Document("Het einde", language="nl")]))
+    assert PRESETS["other"].index(same) < PRESETS["other"].index(other)
+    for language, frozen in (("en", False), ("nl", True)):
+        raw = {"unlabeled": {language: [Document("Het einde")]}}
+        assert toy_plan(monkeypatch, encoder, raw).training.freeze_embeddings == frozen
+
+
+def test_r_drop_gets_the_time_that_small_data_cannot_use(monkeypatch):
+    assert plan(monkeypatch, 100).methods["rdrop"].weight == "learned"
+    for other in (
+        {"count": 100, "rate": 1e10},
+        {"count": 10_000, "rate": 1e14},
+        {"count": 100, "text": "我在北京上班"},
+        {"count": 100, "rdrop": None},
+        {"count": 100, "vat": {}},
+        {"count": 100, "training": {"epochs": 30}},
+    ):
+        assert "rdrop" not in plan(monkeypatch, **other).methods, other
+
+
+def test_what_the_config_names_is_kept(monkeypatch):
+    hurried = plan(monkeypatch, model={"layers": 4}, training={"minutes": 0.1})
+    assert (hurried.preset.name, hurried.preset.layers, hurried.batch) == ("intfloat/e5-small-v2", 4, 256)
+    assert plan(monkeypatch, training={"minutes": 0.1, "batch_tokens": 512}).batch == 512
+
+
+def test_a_gpu_gets_the_largest_encoder_and_larger_batches_unless_the_cpu_is_asked_for(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    chosen = plan(monkeypatch, 20_000, training={"minutes": 1})
+    assert (rung(chosen), chosen.batch) == (len(PRESETS["English"]) - 1, 2048)
+    assert rung(plan(monkeypatch, 20_000, training={"minutes": 1, "device": "cpu"})) < rung(chosen)
+
+
+def test_a_plan_leaves_nothing_open_and_reads_back_equal(monkeypatch, encoder):
+    sides = {name: toy_documents(5, 2, name) for name in ("en", "de")}
+    made = toy_plan(monkeypatch, encoder, {"parallel": [sides]}, translation_consistency={}, training={"device": "cpu"})
+    assert '"auto"' not in made.model_dump_json()
+    assert Plan.model_validate_json(made.model_dump_json()).model_dump() == made.model_dump()
+
+
+@pytest.mark.parametrize(("entities", "margin", "patience"), [(29, 1.0, None), (100, 0.04, 5)])
+def test_dev_chooses_a_model_only_as_far_as_its_entities_allow(monkeypatch, encoder, entities, margin, patience):
+    dev = [Document(f"Ann left at {number}", (Span(0, 3, "PER"),)) for number in range(entities)]
+    training = toy_plan(monkeypatch, encoder, {"dev": dev}, training={"epochs": 3}).training
+    assert (training.dev_margin, training.patience) == (margin, patience)
+
+
+def test_r_drop_that_the_plan_chose_is_trained_repeated_and_resumed(tmp_path, encoder, monkeypatch, fake_time):
+    monkeypatch.setattr(encoder_choice, "choose_encoder", lambda *_: Preset(str(encoder), None, 16, 1, 1))
+    monkeypatch.setattr(costs, "multiply_rate", lambda *_: 1e12)
+    timed = {"training.max_steps": None, "training.minutes": 1}
+    run = train(tmp_path, "auto", timed)
+    expected = weights(run)
+    assert any("rdrop_divergence" in event for event in events(run))
+    again = gpner("train", "--config", run / "resolved.yaml", "--set", f"output_dir={tmp_path}/again")
+    assert again.status == 0 and weights(tmp_path / "again") == expected
+    (run / "summary.json").unlink()
+    assert weights(train(tmp_path, "auto", timed, "--resume")) == expected
+
+
+def test_a_tokenizer_that_needs_sentencepiece_names_the_package(tmp_path, monkeypatch):
+    (folder := tmp_path / "encoder").mkdir()
+    (folder / "config.json").write_text('{"model_type": "xlm-roberta"}')
+    (folder / "sentencepiece.bpe.model").write_bytes(b"\n\x0e\n\x05<unk>\x15\0\0\0\0\x18\x02")
+    monkeypatch.setattr("importlib.metadata.distributions", lambda name: [])
+    gpner("train", "--config", toy_config(tmp_path, folder)).refused("pip install sentencepiece protobuf")
