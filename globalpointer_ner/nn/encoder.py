@@ -38,7 +38,7 @@ def load_encoder(
         for setting in dropout_rates(config):
             setattr(config, setting, dropout)
     try:
-        with quietly(), _without_conversion():
+        with quietly(), without_conversion():
             encoder, report = AutoModel.from_pretrained(
                 name,
                 config=config,
@@ -66,7 +66,7 @@ def load_encoder(
 
 
 @contextmanager
-def _without_conversion() -> Iterator[None]:
+def without_conversion() -> Iterator[None]:
     """Keep transformers from starting a thread that asks the hub to convert a `pytorch_model.bin`."""
     if _NO_CONVERSION in os.environ:
         yield

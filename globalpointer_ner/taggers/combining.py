@@ -99,6 +99,12 @@ def without_overlaps(text: str, groups: Iterable[Sequence[Entity]]) -> list[Enti
     return outer_first(kept)
 
 
+def longest_first(text: str, entities: Iterable[Entity]) -> list[Entity]:
+    """Flat entities: of those that overlap, the longest stays, and then the first."""
+    ordered = sorted(entities, key=lambda entity: (entity.start - entity.end, entity.start))
+    return without_overlaps(text, ([entity] for entity in ordered))
+
+
 def _merge(text: str, found: Sequence[list[Entity] | None]) -> list[Entity] | None:
     answers = [entities for entities in found if entities is not None]
     return without_overlaps(text, answers) if len(answers) == len(found) else None

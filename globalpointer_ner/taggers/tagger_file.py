@@ -11,15 +11,23 @@ from globalpointer_ner.config.yaml_text import line_of, read_mapping
 from globalpointer_ner.errors import ConfigError, GpnerError, suggest
 from globalpointer_ner.taggers.combining import AdjustedTagger, TaggerList, members
 from globalpointer_ner.taggers.entry import Entry, LoadOptions, ScoringEntry
+from globalpointer_ner.taggers.gliner import GlinerEntry
 from globalpointer_ner.taggers.gpner import GpnerEntry
+from globalpointer_ner.taggers.llm import LlmEntry
 from globalpointer_ner.taggers.patterns import PatternsEntry
 from globalpointer_ner.taggers.protocol import Tagger
+from globalpointer_ner.taggers.spacy import SpacyEntry
+from globalpointer_ner.taggers.transformers import TransformersEntry
 from globalpointer_ner.taggers.words import WordsEntry
 
 KINDS: dict[str, type[Entry]] = {
     "patterns": PatternsEntry,
     "words": WordsEntry,
     "gpner": GpnerEntry,
+    "transformers": TransformersEntry,
+    "spacy": SpacyEntry,
+    "gliner": GlinerEntry,
+    "llm": LlmEntry,
 }
 _EXAMPLE = "A tagger file looks like this:\ntaggers:\n  - words: {City: [Oslo, Lima]}\n  - gpner: runs/news"
 

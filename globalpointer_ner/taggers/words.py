@@ -16,7 +16,7 @@ from globalpointer_ner.errors import DataError, logger
 from globalpointer_ner.inference.thresholds import Threshold
 from globalpointer_ner.io.mentions import is_whole_words
 from globalpointer_ner.storage.digests import digest
-from globalpointer_ner.taggers.combining import without_overlaps
+from globalpointer_ner.taggers.combining import longest_first
 from globalpointer_ner.taggers.entry import Entry, LoadOptions, Text, beside_file
 from globalpointer_ner.taggers.protocol import UNSCORED, Tagger
 
@@ -82,8 +82,7 @@ class WordTagger(Tagger):
 
     def tag(self, documents: Sequence[Document], *, threshold: Threshold | None = None) -> Iterator[list[Entity]]:
         for document in documents:
-            matches = sorted(self._matches(document.text), key=lambda match: (match.start - match.end, match.start))
-            yield without_overlaps(document.text, ([match] for match in matches))
+            yield longest_first(document.text, self._matches(document.text))
 
     def _matches(self, text: str) -> Iterator[Entity]:
         """Every listed word that stands whole in the text, however they overlap."""
