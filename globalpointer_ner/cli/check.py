@@ -28,7 +28,7 @@ def check(
     from globalpointer_ner.corpus.checks import audit_splits
     from globalpointer_ner.corpus.coverage import audit_coverage
     from globalpointer_ner.io.sources import read_some
-    from globalpointer_ner.training.planning.encoder_check import audit_encoder
+    from globalpointer_ner.training.planning.encoder_check import audit_clipped, audit_encoder
 
     findings = Findings(keep_going=True)
     splits: dict[str, list[Document]] = {}
@@ -53,8 +53,9 @@ def check(
         "nested": sum(len(inner_spans(document.spans)) for document in documents),
         "longest_document": max((len(document.text) for document in documents), default=0),
     }
+    audit_clipped(documents, findings)
     if encoder and documents:
-        result["encoder"] = audit_encoder(documents, encoder, max_length, findings)
+        result["encoder"] = asdict(audit_encoder(documents, encoder, max_length, findings))
     findings.sort(key=lambda finding: ("error", "warning", "notice").index(finding.severity))
     if as_json:
         console.print_json(result | {"findings": [asdict(finding) for finding in findings]})
@@ -70,12 +71,13 @@ def _print(result: dict[str, Any], findings: Findings, everything: bool) -> None
         f"{result['documents']:,} documents, the longest of {result['longest_document']:,} characters; "
         f"{result['entities']:,} entities, {result['nested']:,} of them nested."
     )
+    fit = result.get("encoder")
     if result["labels"]:
-        console.print_table(["label", "entities"], ([name, f"{count:,}"] for name, count in result["labels"].items()))
-    if fit := result.get("encoder"):
+        _print_labels(result["labels"], fit)
+    if fit:
         unknown = ", ".join(f"{rate:.2%} ({language})" for language, rate in fit["unknown_rate"].items())
         console.say(f"Unknown tokens: {unknown}.")
-        limits = f"windows of {fit['max_length']} tokens and spans of up to {fit['max_span']}"
+        limits = f"windows of {fit['max_length']} tokens and {fit['decoding']} decoding"
         console.say(f"Best possible recall, with {limits}: {fit['best_recall']:.2%}.")
     counts: Counter[str] = Counter()
     for finding in findings:
@@ -86,3 +88,15 @@ def _print(result: dict[str, Any], findings: Findings, everything: bool) -> None
         console.say(f"... and {hidden:,} more of the same kinds; --all lists them.")
     if not findings:
         console.say("No problems found.")
+
+
+def _print_labels(counts: dict[str, int], fit: dict[str, Any] | None) -> None:
+    header = ["label", "entities"]
+    rows = {label: [label, f"{count:,}"] for label, count in counts.items()}
+    if fit:
+        header += ["max tokens", "inside words", "across blocks", "best recall"]
+        for label, own in fit["labels"].items():
+            in_word = "no" if own["whole_words"] else "yes"
+            across = "yes" if own["crosses_blocks"] else "no"
+            rows[label] += [str(own["max_span"]), in_word, across, f"{own['best_recall']:.2%}"]
+    console.print_table(header, rows.values())

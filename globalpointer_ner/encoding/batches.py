@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from globalpointer_ner.encoding.alignment import NO_GOLD, Example
 from globalpointer_ner.encoding.breaks import AFTER, BEFORE, BLOCK
+from globalpointer_ner.encoding.candidates import candidate_mask
 from globalpointer_ner.encoding.tokenizer import Tokenizer, Tokens
 from globalpointer_ner.encoding.windows import Window
 from globalpointer_ner.storage.model_folder import ModelSettings
@@ -22,7 +24,8 @@ class Batch:
         ids, capitals, attention: `[batch, token]`.
         breaks: The kinds of break before and after each token, `[batch, token, 2]`.
         content: True at the text's own tokens, `[batch, token]`.
-        candidates: True where a span is allowed, `[batch, 1, start, width]`; width 0 is a span of one token.
+        candidates: True where a span is allowed, `[batch, label, start, width]`; width 0 is a span of one token.
+            Where all labels have the same, that axis has one entry.
         gold: A row of window, label, start and width for each entity.
     """
 
@@ -52,6 +55,7 @@ def group_by_length(
 
 
 def collate(examples: Sequence[Example], tokenizer: Tokenizer, settings: ModelSettings) -> Batch:
+    """A batch to train on."""
     offset = len(tokenizer.prefix)
     gold = [
         (row, label, first + offset, last - first)
@@ -77,7 +81,7 @@ def random_batch(lengths: Sequence[int], tokenizer: Tokenizer, settings: ModelSe
         breaks = np.zeros((length, 2), dtype=np.int8)
         if settings.splitting.breaks:
             breaks[0, BEFORE] = breaks[-1, AFTER] = BLOCK
-        examples.append(Example(ids, anywhere, anywhere, capitals, breaks, NO_GOLD))
+        examples.append(Example(ids, anywhere, anywhere, np.zeros((length, 2), dtype=bool), capitals, breaks, NO_GOLD))
     return collate(examples, tokenizer, settings)
 
 
@@ -89,27 +93,27 @@ def _pad(
 ) -> Batch:
     own_ids = [tokens.ids[part] for tokens, part in rows]
     lengths = np.array(list(map(len, own_ids)))
-    offset, longest = len(tokenizer.prefix), int(lengths.max())
-    length, width = longest + tokenizer.special_count, min(settings.max_span or longest, longest)
-    positions, stops = np.arange(length), offset + lengths
-    content = (positions >= offset) & (positions < stops[:, None])
-    attention = positions < (stops + len(tokenizer.suffix))[:, None]
+    longest = int(lengths.max())
+    offset = len(tokenizer.prefix)
+    positions = np.arange(longest + tokenizer.special_count)
+    stops = offset + lengths[:, None]
+    content = (positions >= offset) & (positions < stops)
+    attention = positions < stops + len(tokenizer.suffix)
+
+    def padded(parts: list[NDArray[Any]], dtype: type[np.generic]) -> NDArray[Any]:
+        values = np.zeros(content.shape + parts[0].shape[1:], dtype=dtype)
+        values[content] = np.concatenate(parts)
+        return values
+
     # Padding is masked and comes last, so its id changes nothing.
-    ids, capitals = np.zeros((2, len(rows), length), dtype=np.int64)
-    breaks = np.zeros((len(rows), length, 2), dtype=np.int64)
-    can_start = np.zeros((len(rows), length), dtype=bool)
-    can_end = np.zeros((len(rows), length + width - 1), dtype=bool)
+    ids = padded(own_ids, np.int64)
     ids[:, :offset] = tokenizer.prefix
-    ids[content] = np.concatenate(own_ids)
-    ids[attention & (positions >= stops[:, None])] = tokenizer.suffix * len(rows)
-    capitals[content] = np.concatenate([tokens.capitals[part] for tokens, part in rows])
-    breaks[content] = np.concatenate([tokens.breaks[part] for tokens, part in rows])
-    can_start[content] = np.concatenate([tokens.can_start[part] for tokens, part in rows])
-    can_end[:, :length][content] = np.concatenate([tokens.can_end[part] for tokens, part in rows])
-    candidates = can_start[:, :, None] & np.lib.stride_tricks.sliding_window_view(can_end, width, axis=1)
-    if tokenizer.splitting.blocks and (opens := breaks[:, :, BEFORE] == BLOCK)[:, offset + 1 :].any():
-        blocks = np.pad(opens, ((0, 0), (0, width - 1))).cumsum(axis=1, dtype=np.int32)
-        candidates &= blocks[:, :length, None] == np.lib.stride_tricks.sliding_window_view(blocks, width, axis=1)
-    return Batch(
-        ids, capitals, breaks, attention, content, candidates[:, None], np.array(gold, dtype=np.int64).reshape(-1, 4)
-    )
+    ids[attention & (positions >= stops)] = tokenizer.suffix * len(rows)
+    capitals = padded([tokens.capitals[part] for tokens, part in rows], np.int64)
+    breaks = padded([tokens.breaks[part] for tokens, part in rows], np.int64)
+    can_start = padded([tokens.can_start[part] for tokens, part in rows], np.bool_)
+    can_end = padded([tokens.can_end[part] for tokens, part in rows], np.bool_)
+    in_word = padded([tokens.in_word[part] for tokens, part in rows], np.bool_)
+    width = min(settings.max_span or longest, longest)
+    candidates = candidate_mask(can_start, can_end, in_word, breaks, width, settings)
+    return Batch(ids, capitals, breaks, attention, content, candidates, np.array(gold, dtype=np.int64).reshape(-1, 4))

@@ -11,7 +11,7 @@ from globalpointer_ner.encoding.characters import BLANK, IDEOGRAPHS, PUNCTUATION
 
 # `LINE` is a newline that may yet fall inside a name. `BLOCK` surely parts two things.
 LINE, BLOCK = 1, 2
-# The columns of `Tokens.breaks`.
+# The columns of `Tokens.breaks` and `Tokens.in_word`.
 BEFORE, AFTER = 0, 1
 
 # The widths at which people wrap prose. Narrower lines are more often a list, and wider ones whole paragraphs.

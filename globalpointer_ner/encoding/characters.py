@@ -11,7 +11,7 @@ UNSPACED = IDEOGRAPHS + r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 WORD_LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
 
 SPACE = ord(" ")
-BLANK, SURROGATE, CAPITAL, MARK, PUNCTUATION, LETTER, _KNOWN = (1 << bit for bit in range(7))
+BLANK, SURROGATE, CAPITAL, MARK, PUNCTUATION, LETTER, EXTENDER, _KNOWN = (1 << bit for bit in range(8))
 _PATTERNS = {
     BLANK: regex.compile(r"[\s\p{Cc}\u200b\ufeff]"),
     SURROGATE: regex.compile(r"[\ud800-\udfff]"),
@@ -19,7 +19,11 @@ _PATTERNS = {
     MARK: regex.compile(r"\p{M}"),
     PUNCTUATION: regex.compile(r"[\p{P}\p{S}]"),
     LETTER: regex.compile(WORD_LETTER, regex.V1),
+    # What else continues a grapheme: skin tones, Hangul's loose vowels. A name may end before an invisible non-joiner.
+    EXTENDER: regex.compile(r"(?!\u200c)[\p{GCB=Extend}\p{GCB=SpacingMark}\p{GCB=V}\p{GCB=T}]"),
 }
+# The second half of a flag, and a joiner with the emoji that it attaches.
+_EMOJI_JOINT = regex.compile(r"\p{Regional_Indicator}\K\p{Regional_Indicator}|\u200d\p{Extended_Pictographic}")
 # Filled in as characters turn up, as all of Unicode would take seconds. Threads that race write the same values.
 _CLASSES = np.zeros(sys.maxunicode + 1, dtype=np.uint8)
 
@@ -55,10 +59,14 @@ def with_marks(classes: NDArray[np.uint8], wanted: int) -> NDArray[np.bool_]:
     return found
 
 
-def past_marks(classes: NDArray[np.uint8], positions: NDArray[np.int32]) -> NDArray[np.int32]:
-    """Each position, moved on to the end of any combining marks that stand at it."""
-    marks = among(classes, MARK)
-    if not marks.any():
+def to_grapheme_ends(text: str, classes: NDArray[np.uint8], positions: NDArray[np.int32]) -> NDArray[np.int32]:
+    """Each position, moved on to the end of the character that a reader sees there: a letter with its marks, a flag."""
+    if text.isascii():
         return positions
-    stops = np.append(np.flatnonzero(~marks), len(classes)).astype(np.int32)
+    inside = among(classes, MARK | EXTENDER)
+    for match in _EMOJI_JOINT.finditer(text):
+        inside[match.start() : match.end()] = True
+    if not inside.any():
+        return positions
+    stops = np.append(np.flatnonzero(~inside), len(classes)).astype(np.int32)
     return stops[stops.searchsorted(positions)]

@@ -1,12 +1,17 @@
 """Read HTML as a browser shows it, and keep the way back to the untouched text."""
 
 import html
+from collections.abc import Collection, Sequence
 from html.entities import html5
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
+
+from globalpointer_ner.documents import Span
+from globalpointer_ner.encoding.characters import BLANK, among, classify, code_points
 
 _BLOCKS = frozenset(
     "address article aside blockquote body button caption center col colgroup dd details div dl dt fieldset "  # noqa: SIM905
@@ -27,6 +32,23 @@ _MARKUP = regex.compile(
     rf"</?(?P<tag>[a-z][a-z1-6:]*+|[A-Z][A-Z1-6:]*+)(?:\s++(?:{_ATTRIBUTE}))*+\s*+/?>(?P<space>\s*+)"
     r"|&(?:(?P<name>[A-Za-z][A-Za-z0-9]{1,31};)|nbsp\b|#[0-9]{1,7};|#[xX][0-9A-Fa-f]{1,6};)"
 )
+_VALUE = regex.compile(
+    r"""(?P<name>[\w:.-]++)\s*+=\s*+(?|"(?P<value>[^"]*+)"|'(?P<value>[^']*+)'|(?P<value>[^\s>]++))"""
+)
+_CONTACT = regex.compile(r"(?i)\s*+(?:mailto|tel|sms):")
+
+# The attributes that hold text for people. `data-*` is any with that prefix, and `mailto:` any link to a person.
+TEXT_ATTRIBUTES = frozenset(
+    "abbr alt aria-description aria-label content data-* download label mailto: placeholder summary title value".split()  # noqa: SIM905
+)
+
+
+class AttributeValue(NamedTuple):
+    """`text[start:end]` is the value of an attribute, without its quotes."""
+
+    name: str
+    start: int
+    end: int
 
 
 class Reading(NamedTuple):
@@ -38,7 +60,7 @@ class Reading(NamedTuple):
 
 
 def read_markup(text: str) -> Reading | None:
-    """None for a text without markup."""
+    """The text as it is shown, or None if it has no markup."""
     if "<" not in text and "&" not in text:
         return None
     parts: list[str] = []
@@ -57,6 +79,37 @@ def read_markup(text: str) -> Reading | None:
         copies[start], ends[start] = length, end
     starts = np.repeat(np.arange(len(text), dtype=np.int32), copies)
     return Reading("".join([*parts, text[done:]]), starts, ends[starts])
+
+
+def attribute_values(text: str, names: Collection[str] | None = None) -> list[AttributeValue]:
+    """The values of these attributes, or of all, in the tags that `read_markup` hides. Blank ones are left out."""
+    if "<" not in text or (names is not None and not names):
+        return []
+    values = []
+    for tag in _MARKUP.finditer(text):
+        if not tag["tag"] or "=" not in tag[0] or _shown(tag) is None:
+            continue
+        for match in _VALUE.finditer(text, tag.end("tag"), tag.end()):
+            name = match["name"].lower()
+            start, end = match.span("value")
+            if name.startswith("data-"):
+                name = "data-*"
+            elif name == "href" and (scheme := _CONTACT.match(text, start, end)):
+                name = "mailto:"
+                start = scheme.end()
+            if (names is None or name in names) and text[start:end].strip():
+                values.append(AttributeValue(name, start, end))
+    return values
+
+
+def hidden_spans(text: str, spans: Sequence[Span]) -> list[Span]:
+    """The spans that start or end in a tag or reference, which reading the text as markup would hide."""
+    if not spans or not (reading := read_markup(text)):
+        return []
+    shown = ~among(classify(code_points(reading.text)), BLANK)
+    starts_shown = np.isin([span.start for span in spans], reading.starts[shown])
+    ends_shown = np.isin([span.end for span in spans], reading.ends[shown])
+    return list(compress(spans, ~(starts_shown & ends_shown)))
 
 
 def _shown(match: regex.Match[str]) -> str | None:

@@ -4,6 +4,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from globalpointer_ner.documents import Span
 from globalpointer_ner.encoding.characters import (
     IDEOGRAPHS,
     LETTER,
@@ -28,6 +29,7 @@ RULES: dict[SplitRule, regex.Pattern] = {
 }
 WORD = regex.compile(rf"{WORD_LETTER}[{WORD_LETTER}\p{{M}}]*", regex.V1)
 PIECE = regex.compile(rf"{WORD.pattern}|[{UNSPACED}]+", regex.V1)
+_LONGEST_WORD = 200
 
 
 def cut_points(text: str, splitting: Splitting) -> list[int]:
@@ -58,6 +60,21 @@ def inside_word(text: str) -> NDArray[np.bool_]:
     inside = np.zeros(len(text) + 1, dtype=bool)
     inside[1:-1] = letters[:-1] & letters[1:]
     return inside
+
+
+def snap_to_words(text: str, span: Span) -> Span:
+    """The span with each clipped word completed, or left out if the span has other words and less than half of it."""
+    offset = max(0, span.start - _LONGEST_WORD)
+    words = [match.span() for match in WORD.finditer(text, offset, span.end + _LONGEST_WORD)]
+    start, end = span.start, span.end
+    for first, stop in words:
+        if first < start < stop:
+            rest = text[stop:end].lstrip()
+            start = end - len(rest) if rest and stop - start < start - first else first
+        if first < end < stop:
+            rest = text[start:first].rstrip()
+            end = start + len(rest) if rest and end - first < stop - end else stop
+    return Span(start, end, span.label)
 
 
 def lower(text: str) -> str:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate, chain, pairwise, tee
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +13,7 @@ import tokenizers
 from numpy.typing import NDArray
 
 from globalpointer_ner.documents import Document
-from globalpointer_ner.encoding.breaks import bare_blocks, find_breaks, token_breaks
+from globalpointer_ner.encoding.breaks import AFTER, BEFORE, bare_blocks, find_breaks, token_breaks
 from globalpointer_ner.encoding.characters import (
     BLANK,
     CAPITAL,
@@ -22,9 +23,10 @@ from globalpointer_ner.encoding.characters import (
     as_text,
     classify,
     code_points,
-    past_marks,
+    to_grapheme_ends,
 )
 from globalpointer_ner.encoding.markup import Reading, read_markup
+from globalpointer_ner.encoding.piece_cuts import PieceCutter
 from globalpointer_ner.encoding.pieces import groups, piece_tables
 from globalpointer_ner.encoding.splitting import inside_word
 from globalpointer_ner.encoding.truecasing import Truecaser
@@ -41,6 +43,7 @@ class Tokens:
         can_start, can_end: Where a span may begin and finish. Of several tokens that share one character, only the
             first can begin and only the last can finish, so a character span has one token span at most. The comma
             that stands for a break can do neither.
+        in_word: Whether the token starts inside a word, and whether it ends inside one, `[token, 2]`.
         capitals: 0 for a token without capital letters, 1 for one with some, and 2 for several letters, all capitals.
         breaks: The kinds of break before and after the token, `[token, 2]`; 0 for none, or if the model sees none.
     """
@@ -50,6 +53,7 @@ class Tokens:
     ends: NDArray[np.int32]
     can_start: NDArray[np.bool_]
     can_end: NDArray[np.bool_]
+    in_word: NDArray[np.bool_]
     capitals: NDArray[np.int8]
     breaks: NDArray[np.int8]
 
@@ -62,6 +66,9 @@ class Tokenizer:
 
     A cut is a space that only the tokenizer sees. That works alike for WordPiece, BPE and Unigram, and leaves
     `tokenizer.json` as its publisher wrote it. It pickles, and several threads may use it at once.
+
+    Args:
+        whole_words: Whether no span of any label may start or end inside a word.
     """
 
     def __init__(self, backend: tokenizers.Tokenizer, splitting: Splitting, whole_words: bool) -> None:
@@ -76,6 +83,9 @@ class Tokenizer:
         self.prefix: list[int] = probe.ids[: content[0]]
         self.suffix: list[int] = probe.ids[content[-1] + 1 :]
         self._truecaser = Truecaser(backend) if splitting.recase else None
+        self._tables = (
+            PieceCutter(backend, splitting).tables if splitting.pieces else partial(piece_tables, backend, splitting)
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The backend's own pickle forgets `encode_special_tokens`.
@@ -121,7 +131,8 @@ class Tokenizer:
         bounds = [0, *accumulate(len(text) + 1 for text in texts)]
         codes = code_points(joined).copy()
         classes = classify(codes)
-        codes[among(classes, BLANK)], codes[among(classes, SURROGATE)] = SPACE, 0xFFFD
+        codes[among(classes, BLANK)] = SPACE
+        codes[among(classes, SURROGATE)] = 0xFFFD
         broken = zip(texts, bounds, strict=False) if self.splitting.breaks else ()
         breaks = [(at + shift, kind) for text, shift in broken for at, kind in find_breaks(text)]
         if breaks:
@@ -130,17 +141,18 @@ class Tokenizer:
         if self._truecaser:
             plain = "".join(self._truecaser.truecase(plain[start:end]) for start, end in pairwise(bounds))
         tables = [np.zeros((3, 0), dtype=np.int32)]
-        for table in piece_tables(self.backend, self.splitting, plain, bounds):
+        for table in self._tables(plain, bounds):
             tables.append(table)
             yield []
         ids, starts, ends = np.concatenate(tables, axis=1)
-        # A normaliser that strips accents leaves them outside the token that they belong to.
-        ends = past_marks(classes, ends)
+        # A normaliser leaves stripped accents outside their token, and an emoji may be several tokens.
+        ends = to_grapheme_ends(joined, classes, ends)
         can_start, can_end = _edges(starts, ends)
+        inside = inside_word(joined)
+        in_word = np.stack([inside[starts], inside[ends]], axis=1)
         if self.whole_words:
-            inside = inside_word(joined)
-            can_start &= ~inside[starts]
-            can_end &= ~inside[ends]
+            can_start &= ~in_word[:, BEFORE]
+            can_end &= ~in_word[:, AFTER]
         capitals = _capitals(classes, starts, ends)
         around = token_breaks(breaks, starts)
         if breaks:
@@ -151,7 +163,9 @@ class Tokenizer:
         shifts = np.repeat(np.array(bounds[:-1], dtype=np.int32), np.diff(firsts))
         starts, ends = starts - shifts, ends - shifts
         encoded = (
-            Tokens(ids[own], starts[own], ends[own], can_start[own], can_end[own], capitals[own], around[own])
+            Tokens(
+                ids[own], starts[own], ends[own], can_start[own], can_end[own], in_word[own], capitals[own], around[own]
+            )
             for own in (slice(*pair) for pair in pairwise(firsts.tolist()))
         )
         yield [_in_source(each, reading) if reading else each for each, reading in zip(encoded, readings, strict=True)]

@@ -10,7 +10,7 @@ from globalpointer_ner.storage.model_folder import ModelSettings
 
 
 class Candidate(NamedTuple):
-    """A span from token `first` to token `last` inclusive, with its label's number and raw score."""
+    """A span from token `first` to token `last` inclusive, with its label's number and logit."""
 
     first: int
     last: int
@@ -20,39 +20,44 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True)
 class Nesting:
-    """By label number, the pairs of outer and inner label that may nest, and those that may stand on one span."""
+    """By label number, the pairs of outer and inner label that may nest, that may share a span, and that may cross."""
 
     inside: frozenset[tuple[int, int]]
     together: frozenset[tuple[int, int]]
+    across: frozenset[tuple[int, int]]
 
     @classmethod
     def of(cls, settings: ModelSettings) -> Self | None:
-        """None for a model that allows any."""
-        if settings.nesting is None and settings.sharing is None:
+        """The model's pairs, or None if it allows any."""
+        if settings.nesting is None and settings.sharing is None and settings.crossing is None:
             return None
-        labels, nesting, sharing = settings.labels, settings.nesting, settings.sharing
-        shared = {frozenset(pair) for pair in sharing or ()}
+        labels = settings.labels
         pairs = list(product(range(len(labels)), repeat=2))
-        return cls(
-            frozenset((a, b) for a, b in pairs if nesting is None or labels[b] in nesting.get(labels[a], ())),
-            frozenset((a, b) for a, b in pairs if sharing is None or frozenset((labels[a], labels[b])) in shared),
-        )
+
+        def either_way(allowed: list[tuple[str, str]] | None) -> frozenset[tuple[int, int]]:
+            named = {frozenset(pair) for pair in allowed or ()}
+            return frozenset((a, b) for a, b in pairs if allowed is None or frozenset((labels[a], labels[b])) in named)
+
+        nesting = settings.nesting
+        inside = frozenset((a, b) for a, b in pairs if nesting is None or labels[b] in nesting.get(labels[a], ()))
+        return cls(inside, either_way(settings.sharing), either_way(settings.crossing))
 
     def allows(self, one: Candidate, other: Candidate) -> bool:
-        """Spans that cross or lie apart are none of its business."""
+        """Whether two overlapping spans may both be kept."""
         if (one.first, one.last) == (other.first, other.last):
             return (one.label, other.label) in self.together
         if one.first <= other.first and other.last <= one.last:
             return (one.label, other.label) in self.inside
         if other.first <= one.first and one.last <= other.last:
             return (other.label, one.label) in self.inside
-        return True
+        return (one.label, other.label) in self.across
 
 
 def decode(candidates: Iterable[Candidate], decoding: Decoding, nesting: Nesting | None = None) -> list[Candidate]:
-    """`flat` allows no overlap; `nested` allows containment and a shared place, but no crossing; `all` keeps all.
+    """The candidates that are kept, best first.
 
-    With `nesting`, only the labels that it names may contain each other or share a place.
+    `flat` allows no overlap; `nested` allows containment and a shared place, but no crossing; `all` allows both.
+    With `nesting`, only the pairs of labels that it names may overlap.
 
     A span is only ever displaced by a better one, so decoding and then raising the threshold gives what raising the
     threshold and then decoding would.

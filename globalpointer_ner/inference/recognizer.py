@@ -10,22 +10,33 @@ from typing import Self, TypeVar, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from globalpointer_ner.documents import Document, Entity, RawSpan, outer_first
+from globalpointer_ner.documents import Document, Entity, RawSpan, Span, outer_first
+from globalpointer_ner.encoding.markup import TEXT_ATTRIBUTES, AttributeValue, attribute_values
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.errors import UsageError, suggest
 from globalpointer_ner.inference.backend import Backend
 from globalpointer_ner.inference.chunks import check_texts, chunks
 from globalpointer_ner.inference.decoding import Nesting, decode
 from globalpointer_ner.inference.onnx_backend import OnnxBackend
+from globalpointer_ner.inference.reach import unreachable_spans
 from globalpointer_ner.inference.scoring import ScoredText, Scorer
 from globalpointer_ner.inference.thresholds import Threshold, for_language, minimum_logits, probability
 from globalpointer_ner.storage.model_files import verify
-from globalpointer_ner.storage.model_folder import ModelSettings, Precision, find_model, is_export, read_settings
+from globalpointer_ner.storage.model_folder import (
+    ModelSettings,
+    Precision,
+    TextUnit,
+    find_model,
+    is_export,
+    read_settings,
+)
 
 # Batches begun for each worker: enough to keep it busy while the next texts are tokenised.
 _AHEAD = 16
 
 _Found = TypeVar("_Found", Entity, RawSpan)
+# Makes spans from a text, the candidates of one of its passages, and the offset at which that passage starts.
+_Finish = Callable[[str, ScoredText, int], list[_Found]]
 
 
 class Recognizer:
@@ -76,6 +87,14 @@ class Recognizer:
         return {label: probability(logit, self.settings.calibration) for label, logit in self.minimum_logits().items()}
 
     @property
+    def smallest_unit(self) -> TextUnit:
+        """The smallest part of a text file that holds this model's entities whole.
+
+        It is `paragraph` if some label spans lines, `file` if some label spans blank lines, and otherwise `line`.
+        """
+        return self.settings.smallest_unit
+
+    @property
     def fingerprint(self) -> str:
         """A digest that differs whenever the weights, settings or tokenizer do. It reads all the weights."""
         digest = hashlib.sha256(self.settings.model_dump_json(exclude_defaults=True).encode())
@@ -95,6 +114,20 @@ class Recognizer:
     def in_language(self, language: str | None) -> Self:
         """The same model, with the threshold that self-training learnt for this language, if it learnt one."""
         return type(self)(for_language(self.settings, language), self.tokenizer, self.backend, self.folder)
+
+    def reading_attributes(self) -> Self:
+        """The same model, reading the text in HTML attributes even if it was saved before models did."""
+        splitting = self.settings.splitting
+        if splitting.attributes or not splitting.markup:
+            return self
+        splitting = splitting.model_copy(update={"attributes": sorted(TEXT_ATTRIBUTES)})
+        settings = self.settings.model_copy(update={"splitting": splitting})
+        return type(self)(settings, self.tokenizer, self.backend, self.folder)
+
+    def reachable(self, documents: Sequence[Document]) -> list[set[Span]]:
+        """For each document, those of its spans that this model could give, counting every limit and decoding."""
+        lost = unreachable_spans(documents, self.tokenizer, self.settings)
+        return [{span for span in each.spans if span.key not in own} for each, own in zip(documents, lost, strict=True)]
 
     def tag(self, documents: Sequence[Document], *, threshold: Threshold | None = None) -> Iterator[list[Entity]]:
         """Like `stream`, with each document tagged in its own language."""
@@ -139,7 +172,7 @@ class Recognizer:
         return Scorer(self.settings, self.tokenizer, self.backend)
 
     def _steps(
-        self, texts: Iterable[str], floor: Threshold, finish: Callable[[str, ScoredText], list[_Found]], ahead: int
+        self, texts: Iterable[str], floor: Threshold, finish: _Finish[_Found], ahead: int
     ) -> Iterator[list[_Found] | None]:
         check_texts(texts)
         # Thresholds come before decoding, so that a span that is dropped displaces no other.
@@ -147,32 +180,43 @@ class Recognizer:
 
         def tag(chunk: Sequence[str]) -> Iterator[list[_Found] | None]:
             results: list[list[_Found]] = [[] for _ in chunk]
-            for scored in self._scorer().score(chunk, logits, ahead):
-                if scored:
-                    results[scored.number] = finish(chunk[scored.number], scored)
-                else:
+            values = self._attribute_values(chunk)
+            passages = [*chunk, *(chunk[number][value.start : value.end] for number, value in values)]
+            for scored in self._scorer().score(passages, logits, ahead):
+                if scored is None:
                     yield None
-            yield from results
+                elif scored.number < len(chunk):
+                    results[scored.number] += finish(chunk[scored.number], scored, 0)
+                else:
+                    number, value = values[scored.number - len(chunk)]
+                    results[number] += finish(chunk[number], scored, value.start)
+            yield from map(outer_first, results)
 
         return (step for chunk in chunks(texts) for step in tag(chunk))
 
-    def _entity_maker(self) -> Callable[[str, ScoredText], list[Entity]]:
+    def _attribute_values(self, texts: Sequence[str]) -> list[tuple[int, AttributeValue]]:
+        """The HTML attributes to read as texts of their own, each with the number of its text."""
+        names = self.settings.splitting.attributes
+        return [(number, value) for number, text in enumerate(texts) for value in attribute_values(text, names)]
+
+    def _entity_maker(self) -> _Finish[Entity]:
         return self._span_maker(Entity, partial(probability, calibration=self.settings.calibration))
 
     def _span_maker(
         self, kind: type[_Found], score_of: Callable[[float], float], decoded: bool = True
-    ) -> Callable[[str, ScoredText], list[_Found]]:
-        """A function from a text and its candidates to spans of this `kind`, in reading order."""
+    ) -> _Finish[_Found]:
+        """A function from candidates to spans of this `kind`."""
         settings = self.settings
         nesting = Nesting.of(settings)
 
-        def finish(text: str, scored: ScoredText) -> list[_Found]:
+        def finish(text: str, scored: ScoredText, offset: int) -> list[_Found]:
             spans = []
             kept = decode(scored.candidates, settings.decoding, nesting) if decoded else scored.candidates
             for first, last, label, logit in kept:
-                start, end = int(scored.tokens.starts[first]), int(scored.tokens.ends[last])
+                start = offset + int(scored.tokens.starts[first])
+                end = offset + int(scored.tokens.ends[last])
                 spans.append(kind(start, end, settings.labels[label], text[start:end], score_of(logit)))
-            return outer_first(spans)
+            return spans
 
         return finish
 

@@ -1,6 +1,6 @@
 """The task loss and the divergences. Each is unreduced, `[batch, label]`, and ignores what is not a candidate.
 
-Shapes: `scores` and `gold` are `[batch, label, start, width]`; `candidates` is `[batch, 1, start, width]`.
+Shapes: `scores`, `gold` and `candidates` are `[batch, label, start, width]`; `candidates` may have one label for all.
 """
 
 import torch

@@ -2,10 +2,11 @@
 
 import json
 import re
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
 
 from globalpointer_ner.documents import Decoding
 from globalpointer_ner.errors import ModelError, first_line
@@ -22,6 +23,7 @@ CARD_FILE = "README.md"
 
 Precision = Literal["fp32", "bf16", "auto"]
 SplitRule = Literal["ideographs", "digits", "case", "letters"]
+TextUnit = Literal["line", "paragraph", "file"]
 
 
 class _Stored(BaseModel):
@@ -33,20 +35,48 @@ class Splitting(_Stored):
 
     Attributes:
         rules: General cuts, beyond those around punctuation.
-        words: Lower-cased words, and the positions at which each is cut.
+        pieces: Pieces of the encoder's vocabulary, by checksum, and the positions at which each is cut.
+        words: The same for lower-cased words. Only formats 1 to 3 learned these, as they are training text.
         breaks: Whether each token also gets a learned vector for the break before it.
         blocks: Whether no span may cross a blank line, a cell's edge or the end of a list's item.
         markup: Whether HTML tags and character references read as the breaks and characters that they stand for.
+        attributes: The HTML attributes whose values are read, each as a text of its own.
         recase: Whether words in text without case, all lower or all capitals, are read as the vocabulary spells them.
     """
 
     lowercase: bool = False
     rules: list[SplitRule] = []
+    pieces: dict[str, list[PositiveInt]] = {}
     words: dict[str, list[int]] = {}
     breaks: bool = False
     blocks: bool = False
     markup: bool = False
+    attributes: list[str] = []
     recase: bool = False
+
+
+class Limits(_Stored):
+    """Which spans a label may have. The defaults forbid nothing.
+
+    Attributes:
+        max_span: Tokens in the longest span; None for any that fits a window.
+        whole_words: Whether no span may start or end inside a word.
+        blocks: Whether no span may cross a blank line, a cell's edge or the end of a list's item.
+    """
+
+    max_span: PositiveInt | None = None
+    whole_words: bool = False
+    blocks: bool = False
+
+    @classmethod
+    def widest(cls, limits: Collection[Self]) -> Self:
+        """The limits that allow whatever any of these does."""
+        spans = [own.max_span for own in limits if own.max_span]
+        return cls(
+            max_span=max(spans) if len(spans) == len(limits) else None,
+            whole_words=all(own.whole_words for own in limits),
+            blocks=all(own.blocks for own in limits),
+        )
 
 
 class Calibration(_Stored):
@@ -77,9 +107,12 @@ class ModelSettings(_Stored):
         projection: The width of a narrow layer between encoder and head, if there is one.
         capitals: Whether each token also gets a learned vector for its capital letters.
         max_length: Tokens a window, special tokens included.
-        max_span: Tokens in the longest span that is scored; None for any that fits a window.
+        max_span, whole_words: With `splitting.blocks`, the `Limits` that hold for every label.
+        label_limits: Further limits, for some labels.
+        smallest_unit: The smallest part of a text file that holds entities whole.
         nesting: For each label, those that may lie inside it; None allows any.
         sharing: The pairs of labels, sorted, that may stand on one span; None allows any.
+        crossing: The pairs of labels, sorted, that may cross if `decoding` is `all`; None allows any.
         threshold: The logit that a span must pass.
         label_thresholds: Logits that stand in for `threshold`, for some labels.
         language_thresholds: The same, for text that is known to be in one of these languages.
@@ -99,9 +132,12 @@ class ModelSettings(_Stored):
     max_length: int = Field(default=256, ge=8)
     max_span: int | None = Field(default=None, gt=0)
     whole_words: bool = True
+    label_limits: dict[str, Limits] = {}
+    smallest_unit: TextUnit = "line"
     decoding: Decoding = "flat"
     nesting: dict[str, list[str]] | None = None
     sharing: list[tuple[str, str]] | None = None
+    crossing: list[tuple[str, str]] | None = None
     threshold: float = 0.0
     label_thresholds: dict[str, float] = {}
     language_thresholds: dict[str, float] = {}
@@ -114,10 +150,37 @@ class ModelSettings(_Stored):
     legacy: Legacy = Legacy()
 
     @model_validator(mode="after")
-    def _thresholds_name_labels(self) -> Self:
-        if unknown := sorted(set(self.label_thresholds) - set(self.labels)):
-            raise ValueError(f"label_thresholds names `{unknown[0]}`, which is not among the labels")
+    def _names_only_labels(self) -> Self:
+        for key in ("label_thresholds", "label_limits"):
+            if unknown := sorted(set(getattr(self, key)) - set(self.labels)):
+                raise ValueError(f"{key} names `{unknown[0]}`, which is not among the labels")
         return self
+
+    def limits_of(self, label: str) -> Limits:
+        """All the limits that hold for this label."""
+        own = self.label_limits.get(label) or Limits()
+        return Limits(
+            max_span=min(filter(None, (self.max_span, own.max_span)), default=None),
+            whole_words=self.whole_words or own.whole_words,
+            blocks=self.splitting.blocks or own.blocks,
+        )
+
+    def with_limits(self, by_label: Mapping[str, Limits]) -> Self:
+        """These settings with such limits for each label. What all labels share is stored once."""
+        shared = Limits.widest(list(by_label.values()))
+        further = {
+            label: Limits(**{key: value for key, value in own if value != getattr(shared, key)})
+            for label, own in by_label.items()
+            if own != shared
+        }
+        return self.model_copy(
+            update={
+                "max_span": shared.max_span,
+                "whole_words": shared.whole_words,
+                "splitting": self.splitting.model_copy(update={"blocks": shared.blocks}),
+                "label_limits": further,
+            }
+        )
 
     def save(self, folder: Path) -> None:
         (folder / SETTINGS_FILE).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")

@@ -1,6 +1,6 @@
 """Bring the `gpner.json` of an earlier release up to today's format, as it is read. No file is changed.
 
-Formats 2 and 3 only added keys, whose defaults are the earlier behaviour. What lies in other files and cannot be
+Formats 2 to 4 only added keys, whose defaults are the earlier behaviour. What lies in other files and cannot be
 rewritten, such as an ONNX graph, is described in `ModelSettings.legacy`.
 """
 

@@ -5,12 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from globalpointer_ner.config.schema import Model
-from globalpointer_ner.corpus.checks import audit_reach, audit_vocabulary
+from globalpointer_ner.corpus.checks import audit_vocabulary
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.encoding.alignment import align, encode_documents
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.encoding.windows import cut_windows
 from globalpointer_ner.errors import ConfigError, Findings
+from globalpointer_ner.inference.reach import audit_reach
 from globalpointer_ner.storage.model_folder import Splitting
 from globalpointer_ner.training.planning.model_settings import fit_settings
 
@@ -137,7 +138,7 @@ def test_each_hard_text_aligns_exactly_or_is_reported(backend):
         places = {span: align(tokens, span) for span in document.spans}
         assert all((tokens.starts[at[0]], tokens.ends[at[1]]) == span.key[:2] for span, at in places.items() if at)
         assert len(findings) >= list(places.values()).count(None)
-    assert audit_reach(documents, tokenizer, settings, Findings()) > 0.9
+    assert audit_reach(documents, tokenizer, settings, Findings()).best_recall() > 0.9
 
 
 @needs_public_data

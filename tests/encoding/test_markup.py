@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from globalpointer_ner.documents import Span
 from globalpointer_ner.encoding.alignment import align
-from globalpointer_ner.encoding.markup import read_markup
+from globalpointer_ner.encoding.markup import TEXT_ATTRIBUTES, attribute_values, read_markup
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.storage.model_folder import Splitting
 
@@ -54,3 +54,17 @@ def test_tokens_stay_in_order_within_any_markup(tokenizer, text):
     (tokens,) = tokenizer.encode([text])
     assert all(0 <= start < end <= len(text) for start, end in zip(tokens.starts, tokens.ends, strict=True))
     assert tokens.starts.tolist() == sorted(tokens.starts.tolist())
+
+
+@pytest.mark.parametrize(
+    ("source", "values"),
+    [
+        ('<img src="a.png" ALT = "Mira Voss" class="Ann"/>', ["Mira Voss"]),
+        ("""<a title='Ann "K" Berg' href="MAILTO:ann@example.org">x</a>""", ['Ann "K" Berg', "ann@example.org"]),
+        ('<input value=Ann disabled data-owner="Kai > Lena"><a href="/ann" title=" ">', ["Ann", "Kai > Lena"]),
+        ("""<a class="alt='Ann'">""", []),
+        ('alt="Ann" <Mark title="Kai">', []),
+    ],
+)
+def test_the_attributes_that_hold_text_are_found_with_their_offsets(source, values):
+    assert [source[start:end] for _, start, end in attribute_values(source, TEXT_ATTRIBUTES)] == values

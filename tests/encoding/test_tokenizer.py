@@ -66,6 +66,21 @@ def test_a_pickled_tokenizer_still_reads_special_tokens_as_text(tokenizer):
     assert plain(copy.encode(["[SEP] Today"])[0]) == plain(tokenizer.encode(["[SEP] Today"])[0])
 
 
+EMOJI = ["🇳🇴", "🇳", "👍🏽", "👨\u200d👩\u200d👧", "1\ufe0f\u20e3", "🏴\U000e0067\U000e007f", "\u1112\u1161\u11ab", "น้ำ"]
+
+
+@given(st.lists(st.sampled_from([*EMOJI, "e\u0301", "a", " ", ","]), max_size=8).map("".join))
+def test_spans_start_and_end_between_graphemes(tokenizer, text):
+    (tokens,) = Tokenizer(tokenizer.backend, Splitting(rules=["digits", "letters"]), False).encode([text])
+    boundaries = {0, *(match.end() for match in regex.finditer(r"\X", text))}
+    assert {*tokens.starts[tokens.can_start].tolist(), *tokens.ends[tokens.can_end].tolist()} <= boundaries
+
+
+def test_each_of_two_flags_can_be_a_span(tokenizer):
+    (tokens,) = tokenizer.encode(["🇳🇴🇵🇪"])
+    assert (tokens.starts[tokens.can_start].tolist(), tokens.ends[tokens.can_end].tolist()) == ([0, 2], [2, 4])
+
+
 def test_threads_share_a_tokenizer(tokenizer):
     jobs = [[f"Ann {chr(0x4E00 + 50 * job + n)} met {n}, today" for n in range(50)] for job in range(8)]
     with ThreadPoolExecutor(4) as pool:

@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from globalpointer_ner import Recognizer
-from globalpointer_ner.corpus.checks import audit_reach
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.errors import Findings, UsageError
 from globalpointer_ner.evaluation.scores import score
 from globalpointer_ner.inference.backend import Backend
 from globalpointer_ner.inference.decoding import Candidate, decode
+from globalpointer_ner.inference.reach import audit_reach
 from globalpointer_ner.storage.model_folder import ModelSettings, Splitting
 
 from support.corpus import PEOPLE, PLACES, toy_documents
@@ -68,7 +68,7 @@ def test_gold_off_the_token_grid_is_a_reported_miss():
     recognizer, findings = gold_recognizer("wordpiece"), Findings()
     documents = [Document("Ann left today", (Span(0, 3, "PER"), Span(9, 11, "LOC")), location="dev:7")]
     assert score(documents, recognizer.predict(["Ann left today"]))["recall"] == 0.5
-    assert audit_reach(documents, recognizer.tokenizer, recognizer.settings, findings) == 0.5
+    assert audit_reach(documents, recognizer.tokenizer, recognizer.settings, findings).best_recall() == 0.5
     assert [(each.location, "'to'" in each.message) for each in findings] == [("dev:7", True)]
 
 

@@ -8,7 +8,7 @@ from globalpointer_ner.errors import ConfigError
 from globalpointer_ner.storage.model_folder import ModelSettings, Splitting
 from globalpointer_ner.training.planning.start_from import carry_over
 
-from support.corpus import PEOPLE, toy_documents
+from support.corpus import PEOPLE, ROOT, toy_documents
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +32,21 @@ def test_listed_names_are_found(recognizer, gap):
 @pytest.mark.parametrize("name", ["Mira\nVoss", "Mira&nbsp;Voss"])
 def test_a_name_is_whole_across_a_margin_or_a_reference(recognizer, name):
     assert [entity.text for entity in recognizer.predict([f"we met {name} today ."])[0]] == [name]
+
+
+def test_names_in_attributes_are_found_and_the_shown_text_reads_as_without_them(recognizer):
+    text = '<p>we met <a title="Mira&nbsp;Voss left Oslo .">Ann</a> today .<img alt="we met Kai today ."></p>'
+    _, found, (plain,) = recognizer.predict(["<b>a</b>", text, "<p>we met <a>Ann</a> today .</p>"])
+    names = ["Mira&nbsp;Voss", "Oslo", "Ann", "Kai"]
+    assert [(entity.start, entity.text) for entity in found] == [(text.index(name), name) for name in names]
+    assert found[2].score == pytest.approx(plain.score, abs=1e-5)
+
+
+def test_a_model_of_an_earlier_format_reads_attributes_only_when_asked():
+    stored = Recognizer.load(ROOT / "tests/stored/v3/model")
+    text = '<img alt="we met Ann today .">'
+    assert stored.predict([text]) == [[]]
+    assert [entity.key for entity in stored.reading_attributes().predict([text])[0]] == [(17, 20, "PER")]
 
 
 def settings(decoding, nesting=None, **splitting):

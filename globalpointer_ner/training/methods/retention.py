@@ -27,7 +27,7 @@ class Retention(Method):
         super().__init__(settings, dataset)
         assert dataset.earlier
         self.earlier = SpanModel.load(Path(dataset.pretrained.name), dataset.earlier).requires_grad_(False)
-        self.widest = dataset.earlier.max_span
+        self.max_spans = [dataset.earlier.limits_of(label).max_span for label in dataset.earlier.labels]
 
     @classmethod
     def applies(cls, dataset: Dataset) -> bool:
@@ -42,7 +42,9 @@ class Retention(Method):
         with torch.no_grad():
             earlier = self.earlier.eval()(batch.ids, batch.capitals, batch.breaks, batch.attention, scores.shape[-1])
         # It never learned anything of spans that were too wide for it, so they count as none.
-        earlier[..., self.widest or scores.shape[-1] :] = earlier.min().clamp_max(-10)
+        lowest = earlier.min().clamp_max(-10)
+        for label, max_span in enumerate(self.max_spans):
+            earlier[:, label, :, max_span or scores.shape[-1] :] = lowest
         count = earlier.shape[1]  # New labels come last.
-        divergence = sigmoid_kl(earlier, scores[:, :count], batch.candidates) * ~passes.covered[:, :count]
+        divergence = sigmoid_kl(earlier, scores[:, :count], batch.candidates[:, :count]) * ~passes.covered[:, :count]
         return passes.mean(divergence) * count / scores.shape[1]

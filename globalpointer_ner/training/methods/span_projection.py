@@ -64,7 +64,8 @@ def project_spans(entities: Tensor, partners: Tensor, matched: Tensor, scores: T
     precision = in_each_span(near) / torch.arange(1, width + 1, device=scores.device)
     overlap = 2 * recall * precision / (recall + precision).clamp_min(1e-9)
     merit = overlap + OWN_SCORE * scores.detach().amax(1)[rows].clamp(*_OWN_RANGE)
-    best, places = merit.masked_fill((overlap < LEAST_OVERLAP) | ~candidates[rows, 0], -torch.inf).flatten(1).max(1)
+    allowed = candidates.expand_as(scores)[rows, labels]
+    best, places = merit.masked_fill((overlap < LEAST_OVERLAP) | ~allowed, -torch.inf).flatten(1).max(1)
     found = best.isfinite()
     spans, sound = torch.zeros_like(scores, dtype=torch.bool), torch.ones_like(matched[:, 0])
     spans[rows[found], labels[found], places[found] // width, places[found] % width] = True

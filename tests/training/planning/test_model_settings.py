@@ -5,10 +5,10 @@ import pytest
 from globalpointer_ner.config.schema import Model
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.encoding.alignment import encode_documents
+from globalpointer_ner.encoding.markup import TEXT_ATTRIBUTES
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.training.planning.model_settings import fit_settings
-from globalpointer_ner.training.planning.nesting import fit_nesting
 
 from support.corpus import toy_documents
 from support.encoders import make_tokenizer
@@ -24,7 +24,10 @@ def whole(text, label="PER", *more):
     return Document(text, (Span(0, len(text), label), *more), location="train.jsonl:7")
 
 
-def test_a_stray_paragraph_is_reported_and_changes_no_setting():
+NUMBER = replace(whole("12", "NUM"), labels=frozenset(["NUM"]))
+
+
+def test_a_length_outlier_is_reported_and_changes_no_setting():
     findings, stray = Findings(), whole("Ann left Oslo . " * 20 + "Kai left .", "PER", Span(0, 3, "PER"))
     assert fit([*TOY, stray], findings) == fit([*TOY, replace(stray, entities=stray.spans[1:])])
     assert [(each.location, "has 83 tokens" in each.message) for each in findings] == [("train.jsonl:7", True)]
@@ -54,25 +57,36 @@ def test_any_nesting_is_allowed_on_request_or_where_the_data_shows_none():
 
 
 def test_labels_on_one_span_are_learned_apart_from_nesting():
-    assert fit_nesting([whole("Oslo", "ORG", Span(0, 4, "LOC"))]) == ({"LOC": [], "ORG": []}, [("LOC", "ORG")])
+    settings = fit([whole("Oslo", "ORG", Span(0, 4, "LOC"))])
+    assert (settings.nesting, settings.sharing) == ({"LOC": [], "ORG": []}, [("LOC", "ORG")])
 
 
 def test_labels_that_were_never_annotated_together_may_nest():
-    documents = [replace(whole("Oslo", label), labels=frozenset([label])) for label in ("LOC", "ORG")]
-    assert fit_nesting(documents) == ({"LOC": ["ORG"], "ORG": ["LOC"]}, [("LOC", "ORG")])
+    settings = fit([*(replace(each, labels=frozenset(["LOC", "ORG", "PER"])) for each in TOY), NUMBER])
+    assert settings.nesting["ORG"] == ["LOC", "NUM"] and ("NUM", "PER") in settings.sharing
 
 
-def test_spans_may_cross_blocks_where_the_data_has_such():
-    address = whole("Bank Lane\nOslo", "ADDRESS")
-    assert fit([*TOY, address]).splitting.blocks is False and fit(TOY, breaks=False).splitting.blocks is False
+def test_a_name_across_a_block_is_reported():
     settings, findings = fit(TOY), Findings()
     next(encode_documents([whole("Mira\n\nVoss")], Tokenizer(BACKEND, settings.splitting, True), settings, findings))
     assert ["runs across a blank line" in each.message for each in findings] == [True]
+    assert fit(TOY, breaks=False).splitting.blocks is False
 
 
-def test_markup_is_text_where_entities_lie_in_it():
-    link = Document('<a title="Ann">here</a>', (Span(10, 13, "PER"),))
-    assert fit(TOY).splitting.markup and not fit([*TOY, link]).splitting.markup
+@pytest.mark.parametrize(
+    ("text", "mention", "markup", "attributes"),
+    [
+        ('<a title="Ann">here</a>', "Ann", True, set()),
+        ('<a href="https://a.org/b">here</a>', "https://a.org/b", True, {"href"}),
+        ("we met <b>Ann</b>", "<b>Ann</b>", False, set()),
+    ],
+)
+def test_a_small_label_in_html_is_within_reach(text, mention, markup, attributes):
+    document = Document(text, (Span(text.index(mention), text.index(mention) + len(mention), "X"),))
+    settings = fit([*TOY, document])
+    assert (settings.splitting.markup, set(settings.splitting.attributes) - TEXT_ATTRIBUTES) == (markup, attributes)
+    (examples,) = encode_documents([document], Tokenizer(BACKEND, settings.splitting, True), settings, Findings())
+    assert sum(len(example.gold) for example in examples) == 1
 
 
 def test_only_a_cased_vocabulary_is_respelled():
