@@ -30,7 +30,7 @@ def varying(family, recase, lists, documents=TOY):
 
 
 def plain(examples):
-    return [(each.ids.tolist(), each.capitals.tolist(), each.gold.tolist()) for each in examples]
+    return [(each.ids.tolist(), each.capitals.tolist(), each.breaks.tolist(), each.gold.tolist()) for each in examples]
 
 
 def test_spans_move_with_letters_that_grow():
