@@ -4,6 +4,7 @@ from typing import Any
 
 from globalpointer_ner.config import Config
 from globalpointer_ner.training.plan import Plan
+from globalpointer_ner.training.planning.model_settings import resolved_limits
 
 
 def resolved_config(config: Config, plan: Plan) -> dict[str, Any]:
@@ -11,8 +12,9 @@ def resolved_config(config: Config, plan: Plan) -> dict[str, Any]:
     model = config.model.model_dump() | {"layers": plan.layers, "dropout": plan.dropout}
     if not plan.from_model:
         model["encoder"] = plan.encoder
-    fitted = {"head", "max_length", "max_span", "decoding", "whole_words", "capitals", "projection"}
-    model |= plan.model.model_dump(include=fitted)
+        # With `start_from` these follow from the earlier model too, and stay as they were given.
+        model |= resolved_limits(plan.model)
+    model |= plan.model.model_dump(include={"head", "max_length", "capitals", "projection"})
     training = plan.training.model_dump(mode="json") | {"minutes": None, "epochs": plan.training.epochs or "auto"}
     methods = {name: section.model_dump() for name, section in plan.methods.items()}
     return config.model_dump() | {"model": model, "training": training} | methods
