@@ -5,7 +5,6 @@ import json
 import logging
 import re
 import time
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,9 +16,9 @@ from globalpointer_ner.annotation.doubts import LOWEST, Opinion
 from globalpointer_ner.api.training import Run
 from globalpointer_ner.config import Config, read_yaml
 from globalpointer_ner.config.loading import with_changes
-from globalpointer_ner.corpus.hold_out import LONGEST_ARTICLE
+from globalpointer_ner.corpus.folds import cut_folds, training_part
 from globalpointer_ner.documents import Document, Entity, RawSpan
-from globalpointer_ner.errors import DataError, Interrupted, UsageError, logger
+from globalpointer_ner.errors import Interrupted, UsageError, logger
 from globalpointer_ner.inference.calibration import MIN_LOGIT
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.inference.thresholds import above
@@ -38,38 +37,12 @@ _FOLD = re.compile(r"fold-\d+(\.json)?")
 _WHERE_IT_RUNS: dict[str, Any] = {"output_dir": True, "data": True, "training": {"device", "threads"}}
 
 
-def cut_folds(documents: Sequence[Document], count: int) -> list[list[int]]:
-    """The documents' numbers, in folds of like size. Articles stay whole, where there are enough of them."""
-    from sklearn.model_selection import GroupKFold
-
-    sizes = Counter(document.group for document in documents)
-    units = [each.group if each.group and sizes[each.group] <= LONGEST_ARTICLE else each.text for each in documents]
-    if len(set(units)) < count:
-        units = [document.text for document in documents]
-    numbers = {unit: number for number, unit in enumerate(dict.fromkeys(units))}
-    if len(numbers) < 2:
-        hint = "Each text is judged by a model that was trained on the others, so label more, or cut this one up."
-        raise DataError("there is only one text to review", documents[0].location, hint)
-    folds = GroupKFold(min(count, len(numbers))).split(units, groups=[numbers[unit] for unit in units])
-    return [held.tolist() for _, held in folds]
-
-
-def taught_beside(documents: Sequence[Document], fold: Sequence[int]) -> list[Document]:
-    """What a fold's model learns from. A text of the fold may also stand in another article, and is left out there."""
-    held = {documents[number].text for number in fold}
-    taught = [document for document in documents if document.text not in held]
-    if not any(document.spans for document in taught):
-        hint = "Each text is judged by a model that was trained on the others, so label more, or use more folds."
-        raise DataError("too few texts have entities", documents[fold[0]].location, hint)
-    return taught
-
-
 def out_of_fold(
     config: Config, documents: Sequence[Document], count: int, folder: Path, on_step: Report | None = None
 ) -> list[Opinion]:
     """An opinion on each document. `config` says how to train, and its `training.minutes` are for all folds."""
     started, folds = time.monotonic(), cut_folds(documents, count)
-    taught = [taught_beside(documents, fold) for fold in folds]
+    taught = [training_part(documents, fold) for fold in folds]
     results: list[dict[str, Any]] = []
     with _claimed(folder, _fingerprint(config, documents, folds)), _each_warning_once():
         for number, fold in enumerate(folds, 1):

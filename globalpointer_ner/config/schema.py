@@ -59,6 +59,8 @@ class Data(Section):
     language: Name | None = None
     dev_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
     hold_out: Literal["by_content", "shuffled"] = "by_content"
+    # Runs of format 1 to 3 divided their data by version 1, which their migration sets.
+    split_version: Literal[1, 2] = 2
     rename_labels: dict[str, Name] = {}
     keep_labels: list[str] | None = None
     drop_labels: list[str] = []

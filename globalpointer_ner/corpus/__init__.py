@@ -1,1 +1,1 @@
-"""From documents to splits: hold-out, label maps and data checks."""
+"""From documents to splits: hold-out, folds, duplicates, label maps and data checks."""

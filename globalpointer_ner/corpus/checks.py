@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from globalpointer_ner.corpus.duplicates import text_key
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document
 from globalpointer_ner.encoding.alignment import encode_documents
 from globalpointer_ner.encoding.tokenizer import Tokenizer
@@ -16,26 +17,35 @@ MOST_UNKNOWN = 0.05
 
 
 def audit_splits(splits: Mapping[str, Sequence[Document]], findings: Findings) -> None:
-    """Text shared between splits, text labelled two ways, rare labels, and labels that differ only by case."""
-    first_seen: dict[str, tuple[str, Document]] = {}
-    counts: Counter[str] = Counter()
-    places: dict[str, str] = {}
+    """Report text shared between splits, text labelled two ways, rare labels, and labels that differ only by case."""
+    distinct: dict[int, tuple[str, Document]] = {}  # One list may serve as two splits.
     for split, documents in splits.items():
         for document in documents:
-            home, earlier = first_seen.setdefault(document.text, (split, document))
-            if earlier is document and home != split:  # One list serving as two splits.
-                continue
-            if home != split and document.text.strip():
-                message = f"this text is also in {home}, at {earlier.location}, which flatters scores"
-                findings.warn(f"shared by {home} and {split}", document.location, message)
-            labelled = document.entities is not None and earlier.entities is not None
-            if labelled and {span.key for span in document.spans} != {span.key for span in earlier.spans}:
-                findings.warn(
-                    "conflict", document.location, f"the same text is labelled otherwise at {earlier.location}"
-                )
-            for span in document.spans:
-                counts[span.label] += 1
-                places.setdefault(span.label, document.location)
+            distinct.setdefault(id(document), (split, document))
+    _audit_repeats(list(distinct.values()), findings)
+    _audit_labels([document for _, document in distinct.values()], findings)
+
+
+def _audit_repeats(documents: Sequence[tuple[str, Document]], findings: Findings) -> None:
+    first_seen: dict[int, tuple[str, Document]] = {}
+    # Offsets compare only between texts that are equal to the character.
+    first_labelled: dict[str, Document] = {}
+    for split, document in documents:
+        first_split, first = first_seen.setdefault(text_key(document.text), (split, document))
+        if first_split != split and document.text.strip():
+            message = f"this text is also in {first_split}, at {first.location}"
+            findings.warn(f"shared by {first_split} and {split}", document.location, message)
+        if document.entities is not None:
+            earlier = first_labelled.setdefault(document.text, document)
+            differing = {span.key for span in document.spans} ^ {span.key for span in earlier.spans}
+            if any(document.covers(label) and earlier.covers(label) for _, _, label in differing):
+                message = f"the same text is labelled otherwise at {earlier.location}"
+                findings.warn("conflict", document.location, message)
+
+
+def _audit_labels(documents: Sequence[Document], findings: Findings) -> None:
+    counts = Counter(span.label for document in documents for span in document.spans)
+    places = {span.label: document.location for document in reversed(documents) for span in document.spans}
     spellings: dict[str, str] = {}
     for label, count in counts.most_common():
         if (usual := spellings.setdefault(label.casefold(), label)) != label:

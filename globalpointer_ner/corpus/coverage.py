@@ -1,57 +1,156 @@
-"""What each source's annotators looked for, and signs that they looked for less than a config says."""
+"""Which labels were annotated in each source: as its `labels` option says, or as the other sources suggest."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
+from globalpointer_ner.corpus.groups import MANY_FILES, members
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings, suggest
 
-# A source that would hold this many of a label, at another's rate, is unlikely to have none by chance.
-EXPECTED = 8
+# A label is common once other batches have this many examples.
+_COMMON = 10
+# A shortfall is beyond chance if its probability is below e to the minus this, about 1 in 8,000.
+_SURPRISE = 9
+# A rate differs sharply if it is below this fraction of the usual one.
+_SHARP = 0.4
+
+Sources = Mapping[str, Sequence[Document]]
 
 
-def within_coverage(documents: Iterable[Document], findings: Findings) -> list[Document]:
-    """Without the entities whose label their source says that it does not cover."""
-    kept = []
-    for document in documents:
-        if outside := [span for span in document.spans if not document.covers(span.label)]:
-            message = f"{outside[0].label} is not among this source's `labels`, so it is neither taught nor scored here"
-            findings.warn(f"uncovered {outside[0].label}", document.location_of(outside[0]), message)
-            document = replace(document, entities=tuple(span for span in document.spans if span not in outside))
-        kept.append(document)
-    return kept
+@dataclass(frozen=True)
+class _Batch:
+    """The labelled documents of a source, or of one of its files."""
+
+    name: str
+    documents: Sequence[Document]
+    counts: Counter[str]
+    characters: int
+
+    @classmethod
+    def of(cls, name: str, documents: Iterable[Document]) -> "_Batch":
+        labelled = [document for document in documents if document.entities is not None]
+        counts = Counter(span.label for document in labelled for span in document.spans)
+        return cls(name, labelled, counts, sum(len(document.text) for document in labelled))
+
+    def rate(self, label: str) -> float:
+        return self.counts[label] / self.characters
 
 
-def audit_coverage(sources: Mapping[str, Sequence[Document]], findings: Findings) -> None:
-    """Warn of each source that lacks a label that is common in another, and of named labels that no source has."""
-    counts = {name: Counter(span.label for each in own for span in each.spans) for name, own in sources.items()}
-    present = sorted({label for own in counts.values() for label in own})
-    for name, own in sources.items():
-        for label in sorted({label for each in own for label in each.labels or ()} - set(present)):
-            findings.warn(
-                f"no {label}", name, f"`labels` names {label}, which no source has. {suggest(label, present)}"
-            )
-        others = [other for other in sources if other != name]
-        lacking = {
-            label: other
-            for label in present
-            for other in others
-            if not counts[name][label] and _expected(label, own, counts[other][label], sources[other]) >= EXPECTED
-        }
-        if lacking:
+@dataclass(frozen=True)
+class _Shortfall:
+    """`batch` has far fewer of `label` than the number `expected` at the rate of `usual`."""
+
+    batch: _Batch
+    label: str
+    expected: float
+    usual: _Batch
+
+
+def within_coverage(document: Document) -> Document:
+    """The document without the entities whose label its source's `labels` leaves out."""
+    kept = tuple(span for span in document.spans if document.covers(span.label))
+    return document if len(kept) == len(document.spans) else replace(document, entities=kept)
+
+
+def infer_coverage(sources: Sources, findings: Findings) -> list[Document]:
+    """All the documents. Where a source or file lacks a common label beyond chance, it is marked as not annotated."""
+    present = frozenset(span.label for own in sources.values() for document in own for span in document.spans)
+    absent: dict[int, set[str]] = {}
+    for shortfall in _report_absent(list(_shortfalls(sources)), findings):
+        for document in shortfall.batch.documents:
+            absent.setdefault(id(document), set()).add(shortfall.label)
+    return [
+        replace(document, labels=present - absent[id(document)]) if id(document) in absent else document
+        for own in sources.values()
+        for document in own
+    ]
+
+
+def audit_coverage(sources: Sources, findings: Findings) -> None:
+    """Report labels that a source or file lacks, or has far fewer of than the others, and mistyped `labels`."""
+    audit_declared_labels(sources, findings)
+    shortfalls = list(_shortfalls(sources))
+    _report_absent(shortfalls, findings)
+    for each in shortfalls:
+        if count := each.batch.counts[each.label]:
             message = (
-                f"has no {', '.join(lacking)}, though {next(iter(lacking.values()))} has many, so it teaches that "
-                f"there are none. If nobody looked for them, give it `labels: [{', '.join(sorted(counts[name]))}]`"
+                f"has {count:,} {each.label}, where the rate of {each.usual.name} would give {each.expected:,.0f}. "
+                "If many were never marked, mark them, or give it `complete: false`"
             )
-            findings.warn(f"lacks labels: {name}", name, message)
+            findings.warn("label rate", each.batch.name, message)
 
 
-def _expected(label: str, here: Sequence[Document], count: int, there: Sequence[Document]) -> float:
-    """No more than were seen there, as a rate from one or two says little."""
+def audit_declared_labels(sources: Sources, findings: Findings) -> None:
+    """Report each label that a source's `labels` names and no source has."""
+    present = {span.label for own in sources.values() for document in own for span in document.spans}
+    for name, own in sources.items():
+        for label in sorted({label for document in own for label in document.labels or ()} - present):
+            message = f"`labels` names {label}, which no source has. {suggest(label, sorted(present))}"
+            findings.warn(f"no {label}", name, message)
 
-    def characters(documents: Sequence[Document]) -> int:
-        return sum(len(each.text) for each in documents if each.entities is not None and each.covers(label))
 
-    declared = all(each.labels is not None for each in here)
-    return 0 if declared or not count else min(count, count * characters(here) / max(1, characters(there)))
+def _report_absent(shortfalls: Sequence[_Shortfall], findings: Findings) -> list[_Shortfall]:
+    """Say which labels count as not annotated where, and return those shortfalls."""
+    absent = [each for each in shortfalls if not each.batch.counts[each.label]]
+    for name, positions in members([each.batch.name for each in absent]).items():
+        labels = ", ".join(absent[position].label for position in positions)
+        message = (
+            f"has no {labels}, though {absent[positions[0]].usual.name} has many, so training treats {labels} as not "
+            "annotated here. If it truly has none, list every label in its `labels` option"
+        )
+        findings.notice(f"not annotated: {labels}", name, message)
+    return absent
+
+
+def _shortfalls(sources: Sources) -> Iterator[_Shortfall]:
+    """Those of each source against the other sources, and of each file against the other files of its source."""
+    yield from _compare([_Batch.of(name, own) for name, own in sources.items()])
+    for own in sources.values():
+        files = members([document.file for document in own])
+        yield from _compare([_Batch.of(file, (own[position] for position in files[file])) for file in files])
+
+
+def _compare(batches: Sequence[_Batch]) -> Iterator[_Shortfall]:
+    """A batch with no entities at all is a set of negative examples, and one that declares its labels is believed."""
+    batches = [batch for batch in batches if batch.counts]
+    judged = [batch for batch in batches if all(each.labels is None and each.complete for each in batch.documents)]
+    for label in sorted({label for batch in batches for label in batch.counts}):
+        usual = _usual(label, batches)
+        if usual is None:
+            continue
+        total = sum(batch.counts[label] for batch in batches)
+        for batch in judged:
+            count = batch.counts[label]
+            expected = usual.rate(label) * batch.characters
+            if count < _SHARP * expected and _beyond_chance(count, expected, total - count):
+                yield _Shortfall(batch, label, expected, usual)
+
+
+def _usual(label: str, batches: Sequence[_Batch]) -> _Batch | None:
+    """The batch with the median rate, of those that have the label.
+
+    None if there are many batches and they disagree, as articles do: a label's rate then follows the subject.
+    """
+    ranked = sorted(batches, key=lambda batch: batch.rate(label))
+    if len(ranked) >= MANY_FILES:
+        lower_quartile = ranked[len(ranked) // 4].rate(label)
+        upper_quartile = ranked[-1 - len(ranked) // 4].rate(label)
+        if not lower_quartile or upper_quartile > 1.5 * lower_quartile:
+            return None
+    having = [batch for batch in ranked if batch.counts[label]]
+    return having[len(having) // 2]
+
+
+def _beyond_chance(count: int, expected: float, elsewhere: int) -> bool:
+    """Whether `count` is too few for `expected`, which was estimated from `elsewhere` examples.
+
+    At equal rates, each example falls here with a known probability. This is Chernoff's bound on that binomial's tail.
+    """
+    if elsewhere < _COMMON:
+        return False
+    total = count + elsewhere
+    here = expected / (expected + elsewhere)
+    sides = ((count, here), (elsewhere, 1 - here))
+    return sum(seen * math.log(seen / (total * chance)) for seen, chance in sides if seen) >= _SURPRISE

@@ -1,60 +1,70 @@
-"""Set training documents aside for dev, when a config gives none."""
+"""Choose the training documents that serve as dev, when a config gives none."""
 
-import hashlib
 import random
 from collections import Counter
 from collections.abc import Sequence
 
+from globalpointer_ner.corpus.duplicates import KEY_BITS, text_key
+from globalpointer_ner.corpus.groups import group_keys, members
 from globalpointer_ner.documents import Document
-from globalpointer_ner.errors import Findings
 
-# A group with more units than this is a whole file rather than an article, and is split like loose texts.
-LONGEST_ARTICLE = 200
-
-Sides = tuple[list[Document], list[Document]]
+# Dev grows beyond its fraction, to about twice that, until it has this many entities.
+WANTED_ENTITIES = 30
 
 
-def split_by_content(documents: Sequence[Document], share: float, findings: Findings) -> Sides:
-    """Train and dev. A document's side follows from its text, so adding or reordering data moves none.
+def hold_out(documents: Sequence[Document], fraction: float, shuffled: bool) -> set[int]:
+    """The positions of the documents to hold out: whole groups, less any text that another group has too.
 
-    An article's sentences follow its first. Only data too small to give any dev is split another way.
+    A group is held out if its key, read as a number from 0 to 1, is below `fraction`. So adding, reordering or
+    relabelling documents moves none, except where dev would be too small or too large. With `shuffled`, an exact
+    fraction of the groups is drawn instead. The result is empty if nothing can be spared.
     """
-    sizes = Counter(document.group for document in documents)
-    openings: dict[str, str] = {}
-    by_article = [
-        openings.setdefault(each.group, each.text) if each.group and sizes[each.group] <= LONGEST_ARTICLE else each.text
-        for each in documents
-    ]
-    articles = set(by_article)
-    enough = len(articles) >= 2 / share or 0 < sum(draw(key) < share for key in articles) < len(articles)
-    keys = by_article if enough else [document.text for document in documents]
-    held = {key for key in keys if draw(key) < share}
-    return _sides(documents, keys, held if 0 < len(held) < len(set(keys)) else {min(keys, key=draw)}, findings)
+    texts = [text_key(document.text) for document in documents]
+    entities = sum(len(document.spans) for document in documents)
+    wanted_entities = 1 if shuffled else min(WANTED_ENTITIES, 2 * fraction * entities)
+    for keys in (group_keys(documents, fraction), texts):
+        groups = _without_shared_texts(members(keys), texts)
+        if shuffled:
+            order = list(groups)
+            random.Random(0).shuffle(order)
+            drawn = round(fraction * len(order))
+        else:
+            order = sorted(groups)
+            drawn = sum(key < fraction * 2**KEY_BITS for key in order)
+        if held := _take([groups[key] for key in order], drawn, documents, fraction, wanted_entities):
+            return held
+    return set()
 
 
-def split_off(documents: Sequence[Document], share: float, findings: Findings) -> Sides:
-    """Train and dev, by a shuffle. An article's sentences stay together if there are enough articles."""
-    by_article = len({document.group for document in documents}) >= 2 / share
-    keys = [(by_article and document.group) or document.text for document in documents]
-    groups = list(dict.fromkeys(keys))
-    random.Random(0).shuffle(groups)
-    return _sides(documents, keys, set(groups[: max(1, round(share * len(groups)))]), findings)
+def _without_shared_texts(groups: dict[int, list[int]], texts: Sequence[int]) -> dict[int, list[int]]:
+    """A text that several groups have, such as a heading, stays in train wherever it stands."""
+    homes = Counter(text for group in groups.values() for text in {texts[position] for position in group})
+    return {key: [position for position in group if homes[texts[position]] == 1] for key, group in groups.items()}
+
+
+def _take(
+    groups: Sequence[list[int]], drawn: int, documents: Sequence[Document], fraction: float, wanted_entities: float
+) -> set[int]:
+    """The first `drawn` groups; more if dev would be too small to score, and fewer if it would be too large."""
+    wanted_text = fraction * sum(len(document.text) for document in documents)
+    all_labels = Counter(span.label for document in documents for span in document.spans)
+    held: set[int] = set()
+    held_labels: Counter[str] = Counter()
+    held_text = 0
+    for rank, group in enumerate(groups):
+        text = sum(len(documents[position].text) for position in group)
+        labels = Counter(span.label for position in group for span in documents[position].spans)
+        enough = held_text >= wanted_text / 2 and held_labels.total() >= wanted_entities
+        if (enough and rank >= drawn) or (held and held_text + text > (2 if enough else 3) * wanted_text):
+            break
+        # Train keeps about half of each label's examples, or that label could not be learned.
+        if all(held_labels[label] + count <= all_labels[label] * (1 + fraction) / 2 for label, count in labels.items()):
+            held.update(group)
+            held_labels += labels
+            held_text += text
+    return held if held_labels else set()
 
 
 def draw(text: str) -> float:
-    """As good as a random number from 0 to 1, and always the same for one text."""
-    return int.from_bytes(hashlib.sha256(text.encode(errors="surrogatepass")).digest()[:8]) / 2**64
-
-
-def _sides(documents: Sequence[Document], keys: Sequence[str], held: set[str], findings: Findings) -> Sides:
-    keyed = list(zip(keys, documents, strict=True))
-    # A label that only dev had could never be learned.
-    taught = {span.label for key, document in keyed if key not in held for span in document.spans}
-    held -= {key for key, document in keyed if any(span.label not in taught for span in document.spans)}
-    train = [document for key, document in keyed if key not in held]
-    dev = [document for key, document in keyed if key in held]
-    if not dev:
-        findings.warn("no dev", "data.dev", "too little data to hold any out, so dev scores come from training text")
-        return train, train
-    findings.notice("dev split", "data.dev", f"not given, so {len(dev):,} training documents are held out for it")
-    return train, dev
+    """A number from 0 to 1 that is as good as random, and always the same for one text."""
+    return text_key(text) / 2**KEY_BITS

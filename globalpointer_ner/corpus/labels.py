@@ -24,12 +24,14 @@ def label_mapping(data: Data, present: set[str]) -> dict[str, str | None]:
 
 
 def relabel(document: Document, mapping: Mapping[str, str | None], language: str | None = None) -> Document:
+    """The document with `mapping` applied to its labels, and with `language` if it names none."""
     if any(span.label in mapping for span in document.spans):
         labels = ((span, mapping.get(span.label, span.label)) for span in document.spans)
         spans = {Span(span.start, span.end, label) for span, label in labels if label}
         document = replace(document, entities=tuple(outer_first(spans)))
     if document.labels and mapping:
-        document = replace(document, labels=frozenset(filter(None, (mapping.get(x, x) for x in document.labels))))
+        renamed = (mapping.get(label, label) for label in document.labels)
+        document = replace(document, labels=frozenset(filter(None, renamed)))
     return replace(document, language=language) if language and not document.language else document
 
 
@@ -42,7 +44,7 @@ def relabel_for_model(
     if changed := sorted(present & set(mapping)):
         message = f"{', '.join(changed)}: renamed or left out, as in the config that trained the model"
         findings.notice("relabelled", "labels", message)
-    return within_coverage((relabel(document, mapping) for document in documents), findings)
+    return [within_coverage(relabel(document, mapping)) for document in documents]
 
 
 def _mapping_for(settings: ModelSettings, present: set[str]) -> dict[str, str | None]:

@@ -1,28 +1,55 @@
 """Everything that a config's `data` section names, read and checked."""
 
-import hashlib
 import json
-from collections.abc import Container, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain
 
 from globalpointer_ner.config import Source
 from globalpointer_ner.config.schema import Data
-from globalpointer_ner.corpus.coverage import audit_coverage, within_coverage
-from globalpointer_ner.corpus.hold_out import split_by_content, split_off
+from globalpointer_ner.corpus.coverage import audit_declared_labels, infer_coverage, within_coverage
+from globalpointer_ner.corpus.duplicates import ScoredTexts, text_key
+from globalpointer_ner.corpus.hold_out import hold_out
 from globalpointer_ner.corpus.labels import label_mapping, relabel
+from globalpointer_ner.corpus.migrations import ScoredTextsV1, hold_out_v1
+from globalpointer_ner.corpus.passages import Passage, cut_passages
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document
 from globalpointer_ner.errors import DataError, Findings
 from globalpointer_ner.io.catalog import DATASET_PREFIX, find_dataset
 from globalpointer_ner.io.formats.hub import HUB_PREFIX, split_names
 from globalpointer_ner.io.sources import read_labelled, read_translations, read_unlabelled
+from globalpointer_ner.storage.digests import digest
 
 Translations = dict[str, list[Document]]
 
 
 @dataclass(frozen=True)
+class LabelledData:
+    """A config's labelled documents, with its renaming and filtering applied and nothing held out.
+
+    Attributes:
+        train_as_read: `train`, with the labels that its files have.
+        mapping: The labels that the config changes, each with its new name, or None if it is left out.
+    """
+
+    train: list[Document]
+    dev: list[Document]
+    test: list[Document]
+    train_as_read: list[Document]
+    mapping: dict[str, str | None]
+
+
+@dataclass(frozen=True)
 class Splits:
-    """`held_out` is dev as it was read, before any renaming, if it was taken from train."""
+    """The data of a run.
+
+    Attributes:
+        dev: The same list as `train` if there is too little data to hold any out.
+        dev_held_out: Whether the config gave no dev.
+        held_out: Dev with the labels that its files have, if it was taken from train.
+        divided: The long documents that were cut into passages, most of which are in `train`.
+    """
 
     train: list[Document]
     dev: list[Document]
@@ -33,13 +60,20 @@ class Splits:
     dev_held_out: bool
     mapping: dict[str, str | None]
     held_out: list[Document] = field(default_factory=list)
+    divided: list[Document] = field(default_factory=list)
+
+    @cached_property
+    def dev_is_train(self) -> bool:
+        """Whether every dev text is a training text, so that a score on dev is no dev score."""
+        trained = {text_key(document.text) for document in self.train}
+        return all(text_key(document.text) in trained for document in self.dev)
 
     def other_text(self) -> list[Document]:
-        """What is trained on without labels."""
+        """The documents that are trained on without labels."""
         return [document for group in (self.unlabeled, *self.parallel) for own in group.values() for document in own]
 
     def languages(self) -> list[str]:
-        """Those of the labelled and unlabelled text."""
+        """The languages of the labelled and unlabelled text."""
         return sorted({*(document.language or UNKNOWN_LANGUAGE for document in self.train), *self.unlabeled})
 
     def describe(self) -> str:
@@ -53,63 +87,131 @@ class Splits:
         parts |= {f"unlabeled.{language}": documents for language, documents in self.unlabeled.items()}
         for number, group in enumerate(self.parallel):
             parts |= {f"parallel.{number}.{language}": documents for language, documents in group.items()}
-        return {name: _digest(documents) for name, documents in parts.items() if documents}
+        return {name: content_digest(documents) for name, documents in parts.items() if documents}
 
 
-def read_splits(data: Data, findings: Findings, hide_dev: bool = False) -> Splits:
-    """Test text is left out of the unlabelled text. With `hide_dev` so is dev's, and so are lines of either."""
+def read_splits(data: Data, findings: Findings, distilling: bool = False) -> Splits:
+    """Read all the data, hold out dev if none is given, and leave dev and test out of the unlabelled text.
+
+    Args:
+        distilling: Whether the run has a teacher, on which `data.split_version: 1` made the last step depend.
+    """
+    labelled = read_labelled_data(data, findings)
+    sides = read_translations(data.agreement, findings, labels=True)
+    agreement = {language: [relabel(each, labelled.mapping) for each in own] for language, own in sides.items()}
+    splits = Splits(labelled.train, labelled.dev, labelled.test, {}, [], agreement, False, labelled.mapping)
+    if not splits.dev:
+        splits = _with_held_out_dev(splits, labelled.train_as_read, data, findings)
+
+    tested = [*splits.test, *chain.from_iterable(agreement.values())]
+    not_unlabelled: Container[str]
+    not_parallel: Container[str]
+    if data.split_version == 1:
+        dev = [] if splits.dev is splits.train else splits.dev
+        not_unlabelled = ScoredTextsV1(tested, [*dev, *splits.test] if distilling else ())
+        not_parallel = ScoredTextsV1(tested)
+    else:
+        not_unlabelled = not_parallel = ScoredTexts(tested if splits.dev_is_train else [*splits.dev, *tested])
+    unlabeled: Translations = {}
+    for language, sources in data.unlabeled.items():
+        unlabeled |= _without(not_unlabelled, {language: read_unlabelled(sources, language, findings)}, findings)
+    parallel = [_without(not_parallel, read_translations(group, findings), findings) for group in data.parallel]
+    return replace(splits, unlabeled=unlabeled, parallel=parallel)
+
+
+def read_labelled_data(data: Data, findings: Findings) -> LabelledData:
+    """Read train, dev and test as the config gives them."""
     sources = {"train": data.train, "dev": data.dev, "test": data.test}
     for split, source in _dataset_splits(data.dataset).items() if data.dataset else ():
         sources[split] = sources[split] or [source]
     if not sources["train"]:
         raise DataError("has no train split", data.dataset, "Name one yourself in `data.train`.")
-    by_source = {split: [read_labelled([source], findings) for source in own] for split, own in sources.items()}
-    read = {split: [*chain.from_iterable(own)] for split, own in by_source.items()}
-    mapping = label_mapping(data, {span.label for own in read.values() for each in own for span in each.spans})
-    for label in (label for label, new in mapping.items() if new is None):
-        findings.notice(f"dropped {label}", "data", f"{label} entities are left out, as the config asks")
-    mapped = ([relabel(each, mapping, data.language) for each in own] for own in read.values())
-    train, dev, test = (within_coverage(own, findings) for own in mapped)
-    taught: dict[str, list[Document]] = {}
-    for source, own in zip(sources["train"], by_source["train"], strict=True):
-        name = source.path if source.path not in taught else f"{source.path} ({len(taught) + 1})"
-        taught[name] = [relabel(document, mapping) for document in own]
-    audit_coverage(taught, findings)
+    read = {split: _read_each(own, findings) for split, own in sources.items()}
+    everything = (document for split in read.values() for own in split.values() for document in own)
+    mapping = label_mapping(data, {span.label for document in everything for span in document.spans})
+
+    def mapped(documents: Iterable[Document]) -> list[Document]:
+        return [relabel(document, mapping, data.language) for document in documents]
+
+    by_source = {name: mapped(own) for name, own in read["train"].items()}
+    audit_declared_labels(by_source, findings)
+    covered = chain(*by_source.values()) if data.split_version == 1 else infer_coverage(by_source, findings)
+    train = list(map(within_coverage, covered))
     if not any(document.spans for document in train):
         hint = "`gpner check` shows how the file is read."
         raise DataError("the training data has no entities", sources["train"][0].path, hint)
-    held_out = []
-    if not dev:
-        as_read = dict(zip(map(id, train), read["train"], strict=True))
-        train, dev = (split_off if data.hold_out == "shuffled" else split_by_content)(train, data.dev_share, findings)
-        held_out = [as_read[id(document)] for document in dev]
-    sides = read_translations(data.agreement, findings, labels=True)
-    agreement = {language: [relabel(each, mapping) for each in own] for language, own in sides.items()}
-    tested = {document.text for own in (test, *agreement.values()) for document in own if document.text.strip()}
-    hidden = scored_texts([*dev, *test] if dev is not train else test) if hide_dev else set()
-    unlabeled: Translations = {}
-    for language, raw in data.unlabeled.items():
-        unlabeled |= _without(tested, {language: read_unlabelled(raw, language, findings)}, findings, hidden)
-    parallel = [_without(tested, read_translations(group, findings), findings) for group in data.parallel]
-    return Splits(train, dev, test, unlabeled, parallel, agreement, not sources["dev"], mapping, held_out)
+    dev, test = (list(map(within_coverage, mapped(chain(*read[split].values())))) for split in ("dev", "test"))
+    as_read = list(_with_inferred_labels(chain(*read["train"].values()), train, mapping))
+    return LabelledData(train, dev, test, as_read, mapping)
 
 
-def scored_texts(documents: Iterable[Document]) -> set[str]:
-    """The texts and their lines, without whitespace, which tokenised corpora change."""
-    texts = (text for document in documents for text in (document.text, *document.text.split("\n")))
-    return {"".join(text.split()) for text in texts} - {""}
+def content_digest(documents: Iterable[Document]) -> str:
+    """A digest of the documents' texts and labels."""
+
+    def content(document: Document) -> str:
+        fields: list[object] = [document.text, document.language, [span.key for span in document.spans]]
+        if document.labels is not None or not document.complete:
+            fields += [sorted(document.labels or ()), document.complete]
+        return json.dumps(fields)
+
+    return digest(map(content, documents))
 
 
-def _without(tested: set[str], sides: Translations, findings: Findings, hidden: Container[str] = ()) -> Translations:
-    """Training on test text flatters scores even without its labels."""
+def _read_each(sources: Iterable[Source], findings: Findings) -> dict[str, list[Document]]:
+    """Each source's labelled documents, under a name of its own."""
+    read: dict[str, list[Document]] = {}
+    for number, source in enumerate(sources, 1):
+        name = f"{source.path} ({number})" if source.path in read else source.path
+        read[name] = read_labelled([source], findings)
+    return read
+
+
+def _with_inferred_labels(
+    as_read: Iterable[Document], mapped: Iterable[Document], mapping: dict[str, str | None]
+) -> Iterator[Document]:
+    """The documents as they were read, with any `labels` that were inferred for them, in the files' own names."""
+    for document, inferred in zip(as_read, mapped, strict=True):
+        if document.labels is None and inferred.labels is not None:
+            names = (name for name in {*inferred.labels, *mapping} if mapping.get(name, name) in inferred.labels)
+            document = replace(document, labels=frozenset(names))
+        yield document
+
+
+def _with_held_out_dev(splits: Splits, as_read: list[Document], data: Data, findings: Findings) -> Splits:
+    documents = splits.train
+    if data.split_version == 1:
+        passages = [Passage(index, 0, len(document.text)) for index, document in enumerate(documents)]
+        choose = hold_out_v1
+    else:
+        passages = cut_passages(documents, data.dev_share)
+        choose = hold_out
+    parts = [passage.of(documents) for passage in passages]
+    held = choose(parts, data.dev_share, data.hold_out == "shuffled")
+    if not held:
+        findings.warn("no dev", "data.dev", "there is too little data to hold any out, so the run has no dev score")
+        return replace(splits, dev=documents, dev_held_out=True, held_out=as_read)
+    dev = [parts[position] for position in sorted(held)]
+    divided = [documents[index] for index in sorted({passage.index for passage in passages if passage.start})]
+    entities = sum(len(document.spans) for document in dev)
+    noun = "documents or passages" if divided else "documents"
+    message = f"not given, so {len(dev):,} training {noun} with {entities:,} entities are held out for it"
+    findings.notice("dev split", "data.dev", message)
+    return replace(
+        splits,
+        train=[part for position, part in enumerate(parts) if position not in held],
+        dev=dev,
+        dev_held_out=True,
+        held_out=[passages[position].of(as_read) for position in sorted(held)],
+        divided=divided,
+    )
+
+
+def _without(scored: Container[str], sides: Translations, findings: Findings) -> Translations:
+    """The units of which no side is a scored text. Training on those flatters scores even without their labels."""
     kept = []
     for unit in zip(*sides.values(), strict=True):
-        if leak := next(
-            (document for document in unit if document.text in tested or "".join(document.text.split()) in hidden), None
-        ):
-            findings.notice(
-                "tested", leak.location, "left out of the unlabelled text, as it is also a text that is scored"
-            )
+        if repeat := next((document for document in unit if document.text in scored), None):
+            findings.notice("tested", repeat.location, "left out of the unlabelled text, as it is also in dev or test")
         else:
             kept.append(unit)
     return {language: [unit[index] for unit in kept] for index, language in enumerate(sides)}
@@ -121,11 +223,7 @@ def _dataset_splits(name: str) -> dict[str, Source]:
     return {split: Source(path=f"{DATASET_PREFIX}{name}:{split}") for split in find_dataset(name).splits}
 
 
-def _digest(documents: Iterable[Document]) -> str:
-    digest = hashlib.sha256()
-    for document in documents:
-        content: list[object] = [document.text, document.language, [span.key for span in document.spans]]
-        if document.labels is not None or not document.complete:
-            content += [sorted(document.labels or ()), document.complete]
-        digest.update(json.dumps(content).encode())
-    return digest.hexdigest()
+def scored_texts(documents: Iterable[Document]) -> set[str]:
+    """The texts and their lines, without whitespace."""
+    texts = (text for document in documents for text in (document.text, *document.text.split("\n")))
+    return {"".join(text.split()) for text in texts} - {""}

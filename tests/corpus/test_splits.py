@@ -1,11 +1,8 @@
 import random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from globalpointer_ner.config.schema import Data
-from globalpointer_ner.corpus.hold_out import split_by_content
 from globalpointer_ner.corpus.splits import read_splits
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.errors import ConfigError, Findings
@@ -27,24 +24,6 @@ def test_an_article_stays_on_one_side(tmp_path):
     (tmp_path / "a").write_text("".join(f"-DOCSTART- O\n\na{n} B-X\n\nb{n} O\n\n" for n in range(40)))
     dev = read_splits(Data(train=str(tmp_path / "a")), Findings()).dev
     assert dev and len(dev) == 2 * len({each.text[1:] for each in dev})
-
-
-@given(st.lists(st.integers(0, 10**6), min_size=1, max_size=30), st.randoms())
-def test_adding_reordering_or_correcting_data_moves_no_document_to_the_other_side(added, generator):
-    def held(numbers, end):
-        documents = [Document(f"text {number}", (Span(0, end, "X"),)) for number in numbers]
-        return {each.text for each in split_by_content(documents, 0.2, Findings())[1]}
-
-    before, more = held(range(300), 4), [*range(300), *added]
-    generator.shuffle(more)
-    assert held(more, 2) & {f"text {number}" for number in range(300)} == before and 40 < len(before) < 80
-
-
-def test_a_few_documents_still_give_some_dev_and_leave_every_label_in_train():
-    documents = [Document(f"t{number}", (Span(0, 1, "X"),)) for number in range(3)]
-    assert list(map(len, split_by_content(documents, 0.01, Findings()))) == [2, 1]
-    rare = [Document(f"t{number}", (Span(0, 1, f"L{number}"),)) for number in range(50)]
-    assert split_by_content(rare, 0.5, Findings())[0] == rare
 
 
 def test_the_shuffled_split_holds_out_an_exact_share(tmp_path):
@@ -75,3 +54,30 @@ def test_test_text_is_kept_out_of_unlabelled_and_parallel_text(tmp_path):
     made = splits(tmp_path, test=str(tmp_path / "test"), unlabeled=sides, parallel=[sides])
     assert [[each.text for each in own] for own in made.unlabeled.values()] == [["Kai"], ["Kai da", "Ann da"]]
     assert [[each.text for each in own] for own in made.parallel[0].values()] == [["Kai"], ["Kai da"]]
+
+
+def test_dev_and_test_are_kept_out_of_unlabelled_text_however_they_are_written(tmp_path):
+    (tmp_path / "dev").write_text("Mira B-PER\n, O\nhello O\n")
+    test = write_jsonl(tmp_path / "test", [Document("First line.\nSecond line.", ())])
+    raw = ["MIRA, hello", "second  line.", "Mira, hello\nFirst line.\nmore", "Something else"]
+    unlabeled = {"en": str(write_jsonl(tmp_path / "raw", [{"text": text} for text in raw]))}
+
+    made = splits(tmp_path, dev=str(tmp_path / "dev"), test=str(test), unlabeled=unlabeled)
+
+    assert [each.text for each in made.unlabeled["en"]] == ["Something else"]
+
+
+def test_dev_is_known_to_be_training_text_only_if_all_of_it_is(tmp_path):
+    assert splits(tmp_path, dev=str(tmp_path / "a.jsonl")).dev_is_train
+    assert not splits(tmp_path).dev_is_train
+    assert read_splits(Data(train=[Document("Ann left", (Span(0, 3, "PER"),))]), Findings()).dev_is_train
+
+
+@pytest.mark.parametrize(
+    ("hold_out", "expected"),
+    [("by_content", "a20 b20"), ("shuffled", "a0 b0 a12 b12 a21 b21 a27 b27")],
+)
+def test_split_version_1_holds_out_what_release_0_1_did(tmp_path, hold_out, expected):
+    (tmp_path / "a").write_text("".join(f"-DOCSTART- O\n\na{n} B-X\n\nb{n} O\n\n" for n in range(40)))
+    dev = read_splits(Data(train=str(tmp_path / "a"), hold_out=hold_out, split_version=1), Findings()).dev
+    assert " ".join(each.text for each in dev) == expected

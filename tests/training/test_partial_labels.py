@@ -30,15 +30,12 @@ def test_a_label_that_a_source_does_not_cover_is_not_taught_as_absent(settings, 
     settings["model"]["threshold"] = 0
     settings["data"]["train"] = [people, places]
     with logs_to(caplog):
-        assert gp.train(settings).summary["dev"]["labels"]["PER"]["recall"] < 0.5
-    assert "has no PER" in caplog.text and "`labels: [LOC, ORG]`" in caplog.text
+        assert gp.train(settings).summary["dev"]["labels"]["PER"]["f1"] > 0.95
+    assert "treats PER as not annotated" in caplog.text
     caplog.clear()
-    settings["data"]["train"] = [
-        {"documents": people, "labels": ["PER"]},
-        {"documents": places, "labels": ["LOC", "ORG"]},
-    ]
+    settings["data"]["train"] = [{"documents": own, "labels": ["PER", "LOC", "ORG"]} for own in (people, places)]
     with logs_to(caplog):
-        assert gp.train(settings, overwrite=True).summary["dev"]["labels"]["PER"]["f1"] > 0.95
+        assert gp.train(settings, overwrite=True).summary["dev"]["labels"]["PER"]["recall"] < 0.5
     assert "has no" not in caplog.text
 
 
@@ -46,7 +43,7 @@ def test_what_a_source_does_not_cover_is_not_scored_there(model, tmp_path):
     path = write_jsonl(tmp_path / "a", [*only(toy_documents(20), "PER"), *toy_documents(9, seed=3)])
     assert gp.evaluate(model, path).precision < 0.9
     result = gpner("evaluate", "--model", model, "--data", path, "--option", "labels=[PER]", "--json")
-    assert list(result.json()["labels"]) == ["PER"] and result.json()["f1"] == 1 and "not among" in result.err
+    assert list(result.json()["labels"]) == ["PER"] and result.json()["f1"] == 1 and "warning" not in result.err
 
 
 def test_check_warns_of_a_missing_common_label_but_not_of_a_rare_one_or_a_small_file(tmp_path):
