@@ -55,7 +55,7 @@ def _take(
         text = sum(len(documents[position].text) for position in group)
         labels = Counter(span.label for position in group for span in documents[position].spans)
         enough = held_text >= wanted_text / 2 and held_labels.total() >= wanted_entities
-        if (enough and rank >= drawn) or (held and held_text + text > (2 if enough else 3) * wanted_text):
+        if (enough and rank >= drawn) or (held and held_text + text > (2 if enough else 4) * wanted_text):
             break
         # Train keeps about half of each label's examples, or that label could not be learned.
         if all(held_labels[label] + count <= all_labels[label] * (1 + fraction) / 2 for label, count in labels.items()):

@@ -1,7 +1,7 @@
 """Everything that a config's `data` section names, read and checked."""
 
 import json
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -22,6 +22,7 @@ from globalpointer_ner.io.sources import read_labelled, read_translations, read_
 from globalpointer_ner.storage.digests import digest
 
 Translations = dict[str, list[Document]]
+Scored = ScoredTexts | ScoredTextsV1
 
 
 @dataclass(frozen=True)
@@ -104,8 +105,8 @@ def read_splits(data: Data, findings: Findings, distilling: bool = False) -> Spl
         splits = _with_held_out_dev(splits, labelled.train_as_read, data, findings)
 
     tested = [*splits.test, *chain.from_iterable(agreement.values())]
-    not_unlabelled: Container[str]
-    not_parallel: Container[str]
+    not_unlabelled: Scored
+    not_parallel: Scored
     if data.split_version == 1:
         dev = [] if splits.dev is splits.train else splits.dev
         not_unlabelled = ScoredTextsV1(tested, [*dev, *splits.test] if distilling else ())
@@ -206,7 +207,7 @@ def _with_held_out_dev(splits: Splits, as_read: list[Document], data: Data, find
     )
 
 
-def _without(scored: Container[str], sides: Translations, findings: Findings) -> Translations:
+def _without(scored: Scored, sides: Translations, findings: Findings) -> Translations:
     """The units of which no side is a scored text. Training on those flatters scores even without their labels."""
     kept = []
     for unit in zip(*sides.values(), strict=True):

@@ -46,7 +46,7 @@ def test_dev_grows_until_it_has_enough_entities_or_a_fifth_of_them(salt, entitie
     held = held_texts(documents + empty)
 
     assert least <= sum("name" in text for text in held) <= least + 6
-    assert len(held) < 0.31 * (entities + 400)
+    assert len(held) < 0.41 * (entities + 400)
 
 
 def test_a_text_is_on_one_side_whatever_its_spacing_case_or_article():
