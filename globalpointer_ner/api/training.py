@@ -54,7 +54,13 @@ def train(
         overwrite: Replace the run that `output_dir` holds.
         progress: Show a bar in a terminal or a notebook.
     """
-    if not isinstance(config, Config):
-        config = config_from(config) if isinstance(config, Mapping) else load_config(Path(config))
+    config = as_config(config)
     with progress_bar("Step", shown=progress) as on_step:
         return Run(config, run.train(config, resume, overwrite, on_step) or {})
+
+
+def as_config(config: str | os.PathLike[str] | Mapping[str, Any] | Config) -> Config:
+    """The config that a YAML file or a mapping holds."""
+    if isinstance(config, Config):
+        return config
+    return config_from(config) if isinstance(config, Mapping) else load_config(Path(config))

@@ -31,6 +31,7 @@ _DEFAULTS_UP_TO_FORMAT: dict[int, dict[str, Any]] = {
         "self_training.hold_rate": False,
     },
     3: {
+        "data.split_version": 1,
         "training.dev_margin": 0.0,
     },
 }

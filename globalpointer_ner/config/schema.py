@@ -157,8 +157,6 @@ class MethodSection(Section):
 
     # Whether a run with it writes `<section>.png`.
     plotted: ClassVar[bool] = False
-    # Whether dev's texts are left out of the unlabelled text, as test's always are.
-    hides_dev: ClassVar[bool] = False
 
 
 class RDrop(MethodSection):
@@ -208,7 +206,6 @@ class SelfTraining(MethodSection):
 
 
 class Distillation(MethodSection):
-    hides_dev = True
     teacher: Place
     weight: Weight = 2.0
     targets: Literal["scores", "tags"] = "scores"

@@ -63,8 +63,3 @@ def _take(
             held_labels += labels
             held_text += text
     return held if held_labels else set()
-
-
-def draw(text: str) -> float:
-    """A number from 0 to 1 that is as good as random, and always the same for one text."""
-    return text_key(text) / 2**KEY_BITS

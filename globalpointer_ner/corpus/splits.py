@@ -222,9 +222,3 @@ def _dataset_splits(name: str) -> dict[str, Source]:
     if name.startswith(HUB_PREFIX) or "/" in name:
         return {split: Source(path=f"{name}:{own}") for split, own in split_names(name).items()}
     return {split: Source(path=f"{DATASET_PREFIX}{name}:{split}") for split in find_dataset(name).splits}
-
-
-def scored_texts(documents: Iterable[Document]) -> set[str]:
-    """The texts and their lines, without whitespace."""
-    texts = (text for document in documents for text in (document.text, *document.text.split("\n")))
-    return {"".join(text.split()) for text in texts} - {""}

@@ -18,13 +18,20 @@ from globalpointer_ner.corpus.duplicates import KEY_BITS, text_key
 from globalpointer_ner.errors import ModelError, first_line
 
 _FALSE_MATCHES = 0.01
+_INCOMPLETE = "unknown"
 
 
 @dataclass(frozen=True)
 class TrainedTexts:
-    """A set of texts. `prefixes` holds the leading bits of each one's `text_key`, by how many bits were kept."""
+    """A set of texts.
+
+    Attributes:
+        prefixes: The leading bits of each text's `text_key`, by how many bits were kept.
+        complete: False if there were other texts too, of which an older model kept no record.
+    """
 
     prefixes: Mapping[int, Set[int]] = field(default_factory=dict)
+    complete: bool = True
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "TrainedTexts":
@@ -32,7 +39,8 @@ class TrainedTexts:
 
     def __or__(self, other: "TrainedTexts") -> "TrainedTexts":
         widths = {*self.prefixes, *other.prefixes}
-        return TrainedTexts({bits: {*self.prefixes.get(bits, ()), *other.prefixes.get(bits, ())} for bits in widths})
+        prefixes = {bits: {*self.prefixes.get(bits, ()), *other.prefixes.get(bits, ())} for bits in widths}
+        return TrainedTexts(prefixes, self.complete and other.complete)
 
     def __contains__(self, text: str) -> bool:
         key = text_key(text)
@@ -42,7 +50,7 @@ class TrainedTexts:
         """The same texts with digests that are fit to publish."""
         full = self.prefixes.get(KEY_BITS, set())
         bits = round(math.log2(max(1, len(full)) / _FALSE_MATCHES))
-        already = TrainedTexts({width: own for width, own in self.prefixes.items() if width < KEY_BITS})
+        already = TrainedTexts({width: own for width, own in self.prefixes.items() if width < KEY_BITS}, self.complete)
         return already | TrainedTexts({bits: {key >> (KEY_BITS - bits) for key in full}})
 
     def among(self, texts: Sequence[str]) -> list[bool]:
@@ -62,18 +70,18 @@ class TrainedTexts:
             gaps = np.diff(np.array([0, *sorted(prefixes)], dtype="<u8")).astype("<u8")
             by_byte = gaps.view(np.uint8).reshape(-1, 8).T  # The high bytes, mostly zero, then lie together.
             stored.append(f"{bits}:{zlib.compress(by_byte.tobytes()).hex()}")
-        return stored
+        return stored if self.complete else [*stored, _INCOMPLETE]
 
     @classmethod
-    def load(cls, stored: Iterable[str], path: str | Path) -> "TrainedTexts":
+    def load(cls, stored: Sequence[str], path: str | Path) -> "TrainedTexts":
         """From what `dump` gave. `path` names the file in an error."""
         prefixes = {}
         try:
-            for entry in stored:
+            for entry in set(stored) - {_INCOMPLETE}:
                 bits, data = entry.split(":")
                 by_byte = np.frombuffer(zlib.decompress(bytes.fromhex(data)), np.uint8).reshape(8, -1)
                 prefixes[int(bits)] = set(by_byte.T.copy().view("<u8").cumsum().tolist())
         except (ValueError, zlib.error) as error:
             hint = "Copy the file again, or remove `trained_on` from it."
             raise ModelError(f"`trained_on` is damaged ({first_line(error)})", str(path), hint) from None
-        return cls(prefixes)
+        return cls(prefixes, _INCOMPLETE not in stored)

@@ -33,7 +33,7 @@ def train(
 
 def _read_data(config: Config) -> Splits:
     findings = Findings()
-    splits = read_splits(config.data, findings, any(each.hides_dev for each in config.method_sections().values()))
+    splits = read_splits(config.data, findings, distilling=config.distillation is not None)
     logger.info("%s", splits.describe())
     audit_splits({"train": splits.train, "dev": splits.dev, "test": splits.test}, findings)
     findings.log()

@@ -25,6 +25,7 @@ from globalpointer_ner.training.launch import is_main_process
 from globalpointer_ner.training.plan import Plan
 from globalpointer_ner.training.planning.resolved import resolved_config
 from globalpointer_ner.training.run_record import FORMAT_VERSION, HELD_OUT_FILE, RunRecord, record_from
+from globalpointer_ner.training.trained_on import TRAINED_ON_FILE, texts_of_run
 
 _NOT_IN_RECORDS = {"labels", "complete"}
 
@@ -42,8 +43,15 @@ class RunFolder:
         self.config = self.path / "resolved.yaml"
         self.held_out = self.path / HELD_OUT_FILE
         self.mentions = self.path / "mentions.json"
+        self.trained_on = self.path / TRAINED_ON_FILE
         self.curves = self.path / "curves.png"
         self.tensorboard = self.path / "tensorboard"
+
+    @classmethod
+    def of_model(cls, model: Path | None) -> "RunFolder | None":
+        """The run in whose folder a model lies, if it does."""
+        run = cls(model.resolve().parent) if model else None
+        return run if run and model and run.model == model.resolve() and run.config.is_file() else None
 
     def plot(self, method: str) -> Path:
         return self.path / f"{method}.png"
@@ -127,7 +135,7 @@ class RunFolder:
         kept = {key: value for key, value in data.items() if key not in ("unlabeled", "parallel", "agreement")}
         for split in {"train", "dev", "test"} & kept.keys():
             kept[split] = [source | {"path": found(source["path"])} for source in kept[split]]
-        return {"hold_out": record.config.data.hold_out, **kept}
+        return record.config.data.model_dump(include={"hold_out", "split_version"}) | kept
 
     def warn_if_changed(self, splits: Splits) -> None:
         recorded = self._begun().data
@@ -159,6 +167,7 @@ class RunFolder:
         record = RunRecord(config, splits.hashes(), files, plan, plan.revision)
         self._write_record(record, self._repeatable_data(config))
         data[self.mentions.name] = json.dumps({"format_version": 1, "mentions": sorted(mentions(splits.train))})
+        data[TRAINED_ON_FILE] = json.dumps({"format_version": 1, "trained_on": texts_of_run(config, splits).dump()})
         for name, text in data.items():
             with atomic.write_file(self.path / name) as stream:
                 stream.write(text)
@@ -222,7 +231,7 @@ class RunFolder:
 
     def _written_by(self, config: Config) -> list[Path]:
         plotted = (name for name, section in config.method_sections().items() if section.plotted)
-        paths = [self.record_file, self.config, self.mentions, self.metrics, self.summary, self.curves]
+        paths = [self.record_file, self.config, self.mentions, self.trained_on, self.metrics, self.summary, self.curves]
         paths += [self.model, self.checkpoints, *(self.plot(name) for name in plotted)]
         return [*paths, self.tensorboard] if config.training.tensorboard else paths
 

@@ -9,7 +9,7 @@ OTHERS = [f"Call Mira on {number}." for number in range(2000, 12_000)]
 
 @pytest.mark.parametrize("texts", [[], TRAINED[:1], TRAINED])
 def test_digests_read_back_equal(texts):
-    for digests in (TrainedTexts.of(texts), TrainedTexts.of(texts).blurred()):
+    for digests in (TrainedTexts.of(texts), (TrainedTexts.of(texts) | TrainedTexts(complete=False)).blurred()):
         assert TrainedTexts.load(digests.dump(), "a") == digests
 
 

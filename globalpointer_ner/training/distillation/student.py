@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from globalpointer_ner.config import Config
-from globalpointer_ner.corpus.hold_out import draw
-from globalpointer_ner.corpus.splits import Splits, scored_texts
+from globalpointer_ner.corpus.duplicates import KEY_BITS, ScoredTexts, text_key
+from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document
 from globalpointer_ner.errors import logger
 from globalpointer_ner.training.clock import AIM
@@ -37,7 +37,7 @@ class DistillationPlan:
         self.most_tokens = min(learnable, teachable_tokens(self.pace, self.budget))
 
     def choose_text(self, raw: Iterable[Document]) -> list[Document]:
-        return sample(raw, scored_texts([*self.splits.dev, *self.splits.test]), self.most_tokens)
+        return sample(raw, ScoredTexts([*self.splits.dev, *self.splits.test]), self.most_tokens)
 
     def settings(self, text: list[Document]) -> dict[str, Any]:
         """By dotted key, for a student that learns from this text."""
@@ -72,15 +72,15 @@ def _students(documents: list[Document]) -> list[Preset]:
     return [choice for choice in PRESETS[language_kind(documents)] if choice.depth <= DEEPEST]
 
 
-def sample(documents: Iterable[Document], scored: set[str], most_tokens: int) -> list[Document]:
+def sample(documents: Iterable[Document], scored: ScoredTexts, most_tokens: int) -> list[Document]:
     """Distinct texts from all over the stream, in memory for no more than are kept. Those with the lowest hash stay."""
     kept: list[tuple[float, str]] = []
     held: set[str] = set()
     tokens, limit, leaks = 0, 1.0, 0
     for text in (document.text for document in documents if document.text.strip()):
-        if "".join(text.split()) in scored:
+        if text in scored:
             leaks += 1
-        elif text not in held and (place := draw(text)) < limit:
+        elif text not in held and (place := text_key(text) / 2**KEY_BITS) < limit:
             heapq.heappush(kept, (-place, text))
             held.add(text)
             tokens += count_tokens([Document(text)])

@@ -17,6 +17,7 @@ from globalpointer_ner.training.planning.model import plan_model
 from globalpointer_ner.training.planning.rates import plan_precision, plan_rates, plan_vector_rate
 from globalpointer_ner.training.planning.selection import plan_selection
 from globalpointer_ner.training.run_record import RunRecord
+from globalpointer_ner.training.trained_on import texts_of_run
 
 
 def make_plan(config: Config, splits: Splits, stopwatch: Stopwatch, revision: str | None = None) -> Plan:
@@ -58,7 +59,7 @@ def make_plan(config: Config, splits: Splits, stopwatch: Stopwatch, revision: st
         revision=pretrained.revision,
         layers=layers,
         dropout=plan_dropout(config.model.dropout, pretrained, methods),
-        model=model,
+        model=model.model_copy(update={"trained_on": texts_of_run(config, splits).blurred().dump()}),
         tune_threshold=config.model.threshold == "auto",
         training=TrainingPlan.model_validate(dict(config.training) | chosen),
         methods=methods,

@@ -138,7 +138,7 @@ def test_a_model_without_its_run_or_an_output_over_the_teacher_is_refused(tmp_pa
 
 def test_a_sample_of_a_stream_fits_its_allowance_and_does_not_depend_on_order():
     texts = [f"text number {n}" for n in range(2000)]
-    chosen, backwards = (sample(map(Document, each), {"textnumber7"}, 500) for each in (texts * 2, texts[::-1]))
+    chosen, backwards = (sample(map(Document, each), {"text number 7"}, 500) for each in (texts * 2, texts[::-1]))
     assert chosen == backwards and len({each.text for each in chosen}) == len(chosen) == 100
 
 
