@@ -10,18 +10,19 @@ from typing import Any
 from globalpointer_ner.annotation.doubts import Doubt, find_doubts
 from globalpointer_ner.annotation.folds import out_of_fold
 from globalpointer_ner.annotation.labelled import find_origin, read_as_written
+from globalpointer_ner.annotation.written_labels import with_written_labels
 from globalpointer_ner.config import Config, load_config
 from globalpointer_ner.config.loading import config_from, with_changes
 from globalpointer_ner.corpus.labels import label_mapping, relabel
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings, UsageError, logger
-from globalpointer_ner.evaluation.evaluate import Evaluation, judged
-from globalpointer_ner.evaluation.scores import Predictions
+from globalpointer_ner.evaluation.evaluate import Evaluation
 from globalpointer_ner.progress import progress_bar
-from globalpointer_ner.storage import atomic
 from globalpointer_ner.storage.model_folder import find_model
 from globalpointer_ner.training.planning.costs import DEFAULT_MINUTES
 from globalpointer_ner.training.planning.encoder_choice import picks_encoder
+from globalpointer_ner.web.pages import write_page
+from globalpointer_ner.web.review import render_review
 
 FOLDS = 5
 # Below this F1 on texts that they never saw, most disagreements are the models' own mistakes.
@@ -32,16 +33,14 @@ _WEAK = 0.5
 class Review:
     """
     Attributes:
-        doubts: Likeliest first.
+        doubts: Likeliest first, with the files' own label names.
         documents: All that were reviewed, with their labels as written, before any renaming by the config.
         evaluation: The models' predictions against the labels.
-        candidates: Their predictions at a far lower threshold.
     """
 
     doubts: list[Doubt]
     documents: list[Document]
     evaluation: Evaluation
-    candidates: Predictions
 
     def texts(self, count: int | None = None) -> list[Document]:
         """The documents of the first `count` doubts, with their labels as they are and a `review` field of advice."""
@@ -56,15 +55,9 @@ class Review:
         doubted = {doubt.number for doubt in self.doubts[:count]}
         return [document for number, document in enumerate(self.documents) if number not in doubted]
 
-    def write_report(self, path: str | os.PathLike[str]) -> None:
-        from globalpointer_ner.web.report import render_report
-
-        title, scored = "Training labels, against models that never saw them", self.evaluation
-        with atomic.write_file(Path(path).expanduser()) as stream:
-            stream.write(
-                render_report(title, scored.to_json(), scored.documents, scored.predictions, None, self.candidates)
-            )
-        logger.info("Wrote %s", path)
+    def write_report(self, path: str | os.PathLike[str], count: int | None = None) -> None:
+        """Write an HTML page of the first `count` rows, each in its text."""
+        write_page(render_review(self.doubts[:count]), path)
 
     def __repr__(self) -> str:
         return f"Review({len(self.doubts):,} doubts in {len(self.documents):,} documents)"
@@ -89,7 +82,8 @@ def review(
         raise UsageError(f"a review needs at least 2 folds, not {folds}")
     if not isinstance(config, Config):
         config = config_from(config) if isinstance(config, Mapping) else load_config(Path(config))
-    written, documents = _training_labels(config)
+    written, mapping = _training_labels(config)
+    documents = [relabel(document, mapping, config.data.language) for document in written]
     config = _timed(_unbiased(config, documents), minutes)
     place = Path(folder).expanduser() if folder else _default_folder(config)
     with progress_bar("Step", shown=progress) as on_step:
@@ -98,8 +92,7 @@ def review(
     logger.info("On texts that they never saw, the models agree with the labels at F1 %.2f.", 100 * evaluation.f1)
     if evaluation.f1 < _WEAK:
         logger.warning("Models this weak are mostly wrong themselves. Give them more time, or more labelled text.")
-    candidates = judged(documents, [opinion.candidates for opinion in opinions])
-    return Review(find_doubts(documents, opinions), written, evaluation, candidates)
+    return Review(with_written_labels(find_doubts(documents, opinions), written, mapping), written, evaluation)
 
 
 def _timed(config: Config, minutes: float | None) -> Config:
@@ -121,16 +114,15 @@ def _default_folder(config: Config) -> Path:
     return run / "review" if run.name in ("", "..") else run.with_name(f"{run.name}-review")
 
 
-def _training_labels(config: Config) -> tuple[list[Document], list[Document]]:
-    """As written, and as taught. What a run would hold out for dev is in the training files too."""
+def _training_labels(config: Config) -> tuple[list[Document], dict[str, str | None]]:
+    """The documents as written, with those that a run would hold out for dev, and how the config renames labels."""
     findings = Findings()
     splits = read_as_written(config.data, findings)
     findings[:] = [finding for finding in findings if finding.location != "data.dev"]
     findings.log()
     written = splits.train + splits.dev if splits.dev_held_out and splits.dev is not splits.train else splits.train
     present = {span.label for own in (splits.train, splits.dev, splits.test) for each in own for span in each.spans}
-    mapping = label_mapping(config.data, present)
-    return written, [relabel(document, mapping, config.data.language) for document in written]
+    return written, label_mapping(config.data, present)
 
 
 def _unbiased(config: Config, documents: Sequence[Document]) -> Config:

@@ -1,17 +1,15 @@
 """Score a model, or predictions, against labelled data."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 from globalpointer_ner.api.documents import Given, sources
 from globalpointer_ner.api.systems import System
 from globalpointer_ner.errors import Findings, UsageError, logger
 from globalpointer_ner.evaluation.breakdown import mentions
-from globalpointer_ner.evaluation.evaluate import Evaluation, judged
+from globalpointer_ner.evaluation.evaluate import Evaluation
 from globalpointer_ner.inference.thresholds import Threshold
 from globalpointer_ner.io.sources import read_labelled
-from globalpointer_ner.storage import atomic
 from globalpointer_ner.taggers.protocol import Tagger
 
 Model = Tagger | str | os.PathLike[str]
@@ -48,7 +46,7 @@ def evaluate(
     system = System.of_predictions(predictions) if model is None else System.of_model(model, device, threads)
     documents = system.in_own_terms(documents, findings)
     findings.log()
-    found = system.predict(documents, findings, threshold)
+    found = system.predict(documents, findings, threshold, keep_candidates=bool(report))
     evaluation = Evaluation(documents, found, rival.predict(documents, findings) if rival else None)
     findings.log()
     if not all(document.complete for document in documents):
@@ -58,21 +56,17 @@ def evaluate(
     elif not evaluation.scores["predicted"]:
         logger.warning("Nothing was predicted. The model may need more training, or a lower threshold.")
     if report:
+        from globalpointer_ner.web.pages import write_page
+        from globalpointer_ner.web.report import render_report
+
         title = f"{system.name} on {', '.join(source.path for source in gold)}"
         seen = mentions(read_labelled(sources(train), Findings())) if train else system.training_mentions()
-        _write_report(Path(report).expanduser(), title, evaluation, system, seen)
+        page = render_report(
+            title,
+            evaluation,
+            candidates=system.candidates,
+            baseline_name=rival.name if rival else "",
+            training_mentions=seen,
+        )
+        write_page(page, report)
     return evaluation
-
-
-def _write_report(path: Path, title: str, evaluation: Evaluation, system: System, seen: set[str] | None) -> None:
-    from globalpointer_ner.web.report import render_report
-
-    documents, found = evaluation.documents, evaluation.predictions
-    candidates = None if system.candidates is None else judged(documents, system.candidates)
-    result, baseline = evaluation.to_json(), evaluation.baseline
-    page = render_report(
-        title, result, documents, found, seen, candidates, baseline=baseline, thresholds=system.thresholds
-    )
-    with atomic.write_file(path) as stream:
-        stream.write(page)
-    logger.info("Wrote %s", path)

@@ -12,31 +12,35 @@ from globalpointer_ner.corpus.checks import audit_reach
 from globalpointer_ner.corpus.labels import relabel_for_model
 from globalpointer_ner.documents import Document, Entity
 from globalpointer_ner.errors import DataError, Findings
+from globalpointer_ner.evaluation.candidates import Candidates, predict_with_candidates
 from globalpointer_ner.evaluation.evaluate import Answers
 from globalpointer_ner.evaluation.matching import match_predictions
-from globalpointer_ner.evaluation.scores import Predictions
-from globalpointer_ner.inference.calibration import MIN_LOGIT
+from globalpointer_ner.evaluation.scores import scored
 from globalpointer_ner.inference.recognizer import Recognizer
-from globalpointer_ner.inference.thresholds import OTHER_LABELS, Threshold, above, probability
+from globalpointer_ner.inference.thresholds import OTHER_LABELS, Threshold
 from globalpointer_ner.io.sources import read_some
 from globalpointer_ner.progress import progress_bar
 from globalpointer_ner.storage.model_folder import SETTINGS_FILE
 from globalpointer_ner.taggers.loading import load_tagger
-from globalpointer_ner.taggers.protocol import Tagger
+from globalpointer_ner.taggers.protocol import UNSCORED, Tagger
 from globalpointer_ner.taggers.tagger_file import is_tagger_file
 from globalpointer_ner.training.run_folder import RunFolder
 
 
 @dataclass
 class System:
-    """After `predict`, `thresholds` are the probabilities in force, and `candidates` the predictions at lower ones."""
+    """A tagger, or files of predictions.
+
+    Attributes:
+        candidates: After `predict`, what the report's threshold chooses from. Only a gpner model and a file with
+            scores have them: in a tagger file, a higher threshold can uncover a later tagger's entities.
+    """
 
     name: str
     tagger: Tagger | None = None
     folder: Path | None = None
     stored: list[Source] = field(default_factory=list)
-    candidates: Predictions | None = None
-    thresholds: dict[str, float] | None = None
+    candidates: Candidates | None = None
 
     @classmethod
     def of_model(cls, model: Tagger | str | os.PathLike[str], device: str, threads: int | None) -> Self:
@@ -60,9 +64,18 @@ class System:
         settings = self.tagger.settings if isinstance(self.tagger, Recognizer) else None
         return relabel_for_model(documents, settings, findings)
 
-    def predict(self, documents: Sequence[Document], findings: Findings, threshold: Threshold | None = None) -> Answers:
+    def predict(
+        self,
+        documents: Sequence[Document],
+        findings: Findings,
+        threshold: Threshold | None = None,
+        keep_candidates: bool = False,
+    ) -> Answers:
         if isinstance(self.tagger, Recognizer):
-            return self._predict_with_candidates(self.tagger, documents, findings, threshold)
+            audit_reach(documents, self.tagger.tokenizer, self.tagger.settings, findings)
+            if keep_candidates:
+                predictions, self.candidates = predict_with_candidates(self.tagger, documents, threshold)
+                return predictions
         if self.tagger is None:
             found = self._stored_predictions(documents, findings, threshold)
         else:
@@ -71,20 +84,6 @@ class System:
             message = f"left {unlabelled:,} of {len(found):,} texts unlabelled, so their entities count as missed"
             findings.warn(f"unlabelled by {self.name}", self.name, message)
         return found
-
-    def _predict_with_candidates(
-        self, recognizer: Recognizer, documents: Sequence[Document], findings: Findings, threshold: Threshold | None
-    ) -> Predictions:
-        settings = recognizer.settings
-        audit_reach(documents, recognizer.tokenizer, settings, findings)
-        floors = recognizer.minimum_logits(threshold)
-        raw = list(recognizer.raw_stream([document.text for document in documents], min(MIN_LOGIT, *floors.values())))
-        self.candidates = [recognizer.calibrated(entities) for entities in raw]
-        self.thresholds = {label: probability(floor, settings.calibration) for label, floor in floors.items()}
-        # Where thresholds differ, a span that fails its own may have displaced one that passes.
-        if len(set(floors.values())) > 1 or settings.language_thresholds:
-            return [*recognizer.tag(documents, threshold=threshold)]
-        return [recognizer.calibrated(above(entities, settings, threshold)) for entities in raw]
 
     def training_mentions(self) -> set[str] | None:
         """They stay in the run's folder, so that sharing a model shares no names from its data."""
@@ -104,13 +103,14 @@ class System:
         if all(document.entities is None for document in stored):
             raise DataError("has no labelled documents", self.name, 'Predictions need "entities", even if empty.')
         matched = match_predictions(documents, stored, findings)
-        if threshold is None:
-            return matched
-        given = threshold if isinstance(threshold, Mapping) else {OTHER_LABELS: threshold}
+        given = threshold if isinstance(threshold, Mapping) else {OTHER_LABELS: threshold or 0.0}
         labels = {span.label for spans in matched for span in spans or ()}
         floors = {label: given.get(label, given.get(OTHER_LABELS, 0.0)) for label in labels}
-        self.candidates = [spans or () for spans in matched]
-        self.thresholds = floors
+        entities = scored([spans or () for spans in matched])
+        if entities and any(entity.score != UNSCORED for each in entities for entity in each):
+            self.candidates = Candidates(entities, floors)
+        if threshold is None:
+            return matched
         return [
             spans and [span for span in spans if getattr(span, "score", 1) > floors[span.label]] for spans in matched
         ]

@@ -37,7 +37,7 @@ def review(
     ] = None,
     output: options.Output = None,
     rest: Annotated[Path | None, Option(help="Also write the texts that no row names, as JSON Lines.")] = None,
-    report: Annotated[Path | None, Option(help="Also write an HTML page of the disagreements.")] = None,
+    report: Annotated[Path | None, Option(help="Also write an HTML page of the rows, each in its text.")] = None,
     device: Annotated[str | None, Option(help="Short for --set training.device=...")] = None,
     threads: options.Threads = None,
 ) -> None:
@@ -60,7 +60,7 @@ def review(
 
     result = reviewing.review(settings, folds=folds, minutes=minutes, folder=folder)
     if report:
-        result.write_report(report)
+        result.write_report(report, count)
     if rest:
         deliver(result.rest(count), "jsonl", rest, Findings())
     if to:

@@ -33,7 +33,7 @@ def create_app(tagger: Tagger, limits: Limits | None = None) -> FastAPI:
     batcher = Batcher(partial(tag_in_steps, tagger), limits.max_queue)
     request_limits = RequestLimits(batcher, limits)
     thresholds = tagger.thresholds
-    page = render("try.html", labels=tagger.labels, threshold=min(thresholds.values(), default=None))
+    page = render("try.html", labels=tagger.labels, thresholds=thresholds)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

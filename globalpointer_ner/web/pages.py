@@ -1,13 +1,18 @@
-"""Render the report and the try-it page, each as one file that needs nothing else."""
+"""Render a page as one file that needs nothing else."""
 
+import os
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import jinja2
 
+from globalpointer_ner.errors import logger
+from globalpointer_ner.storage import atomic
+
 
 def render(template: str, **values: Any) -> str:
-    """Every value is escaped, so users' text stays text."""
+    """The template's HTML. Every value is escaped, so users' text stays text."""
     loader = jinja2.PackageLoader("globalpointer_ner.web")
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
 
@@ -18,6 +23,13 @@ def render(template: str, **values: Any) -> str:
         return {"imports": {name: f"data:text/javascript,{quote(source)}" for name, source in sources.items()}}
 
     environment.globals["import_map"] = import_map
-    environment.filters["percent"] = lambda share: f"{100 * share:.1f}"
+    environment.filters["percent"] = lambda fraction: f"{100 * fraction:.1f}"
+    environment.filters["points"] = lambda difference: f"{100 * difference:+.1f}"
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":"), "allow_nan": False}
     return environment.get_template(template).render(values).encode(errors="replace").decode()
+
+
+def write_page(html: str, path: str | os.PathLike[str]) -> None:
+    with atomic.write_file(Path(path).expanduser()) as stream:
+        stream.write(html)
+    logger.info("Wrote %s", path)

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from dataclasses import replace
 from types import SimpleNamespace
@@ -90,7 +91,9 @@ def test_the_report_and_the_rows_go_to_their_files(reviewed, tmp_path):
 
     assert (result.status, result.out) == (0, "")
     assert (tmp_path / "rows.jsonl").read_text() == reviewed[1].out
-    assert "Kai left Cairo today" in (tmp_path / "review.html").read_text()
+    page = json.loads(re.search('id="data">(.*?)</script>', (tmp_path / "review.html").read_text())[1])
+    assert [row["location"] for row in page["rows"]] == [row["location"] for row in reviewed[1].records()]
+    assert "BANK" not in reviewed[1].out + str(page)  # The config's name for ORG.
 
 
 def test_a_terminal_gets_a_table(reviewed, monkeypatch):

@@ -34,6 +34,15 @@ _LAYOUT = """block => {
   return layout;
 }"""
 
+_LABELS_INSIDE = """async anchors => {
+  for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+  return anchors.length > 0 && anchors.every(anchor => {
+    const style = getComputedStyle(anchor, "::after");
+    const left = anchor.getBoundingClientRect().left + parseFloat(style.left);
+    return left >= 0 && left + parseFloat(style.width) <= document.documentElement.clientWidth;
+  });
+}"""
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -79,6 +88,19 @@ def assert_labels_under_their_words(block, document):
 
 def fits_its_window(page):
     return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def spoken(page, selector):
+    """The text that the browser gives a screen reader for an element."""
+    session = page.context.new_cdp_session(page)
+    root = session.send("DOM.getDocument")["root"]["nodeId"]
+    element = session.send("DOM.querySelector", {"nodeId": root, "selector": selector})
+    nodes = session.send("Accessibility.queryAXTree", element | {"role": "StaticText"})["nodes"]
+    return "".join(node["name"]["value"] for node in nodes if not node["ignored"]).strip("\u200e\u200f")
+
+
+def labels_are_inside_the_window(page):
+    return page.eval_on_selector_all("[data-label]", _LABELS_INSIDE)
 
 
 def clipboard(page):

@@ -3,21 +3,25 @@
 import random
 import shlex
 from collections import Counter
+from itertools import combinations
 
 import pytest
 from sklearn.metrics import precision_recall_curve
 
 from globalpointer_ner.documents import Document, Entity, Span
-from globalpointer_ner.evaluation.assessment import assess
 from globalpointer_ner.evaluation.breakdown import confusion, slices
+from globalpointer_ner.evaluation.candidates import Candidates
+from globalpointer_ner.evaluation.evaluate import Evaluation
 from globalpointer_ner.evaluation.mistakes import sort_outcomes
 from globalpointer_ner.evaluation.scores import score
-from globalpointer_ner.web.report import MOST_SUSPECTS, render_report
+from globalpointer_ner.inference.decoding import Candidate, Nesting, decode
+from globalpointer_ner.web.report import render_report
 
-from support.browser import PHONE, assert_labels_under_their_words, clipboard, fits_its_window
+from support.browser import PHONE, assert_labels_under_their_words, clipboard, fits_its_window, spoken
 from support.corpus import write_jsonl
-from support.hard_texts import HARD_TO_DRAW
+from support.hard_texts import HARD_TO_DRAW, ambiguous_documents
 from support.running import gpner
+from support.taggers import tagger_file
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 LABEL = "<b>&\"'</b>"
@@ -41,9 +45,9 @@ def evaluate(page, gold, found, *options):
     assert requests == [report.as_uri()]
 
 
-def show(page, folder, documents, predictions, *more, **options):
-    result = assess(documents, predictions, options.get("baseline"))
-    (folder / "report.html").write_text(render_report("", result, documents, predictions, *more, **options), "utf-8")
+def show(page, folder, documents, predictions, baseline=None, **options):
+    html = render_report("", Evaluation(documents, predictions, baseline), **options)
+    (folder / "report.html").write_text(html, "utf-8")
     page.goto((folder / "report.html").as_uri())
 
 
@@ -83,8 +87,8 @@ class Tangle:
 @pytest.fixture
 def tangle(page, tmp_path):
     data = Tangle()
-    options = {"baseline": data.baseline, "thresholds": dict.fromkeys("ABC", 0.5)}
-    show(page, tmp_path, data.documents, data.above(0.5), SEEN, data.candidates, **options)
+    candidates = Candidates(data.candidates, dict.fromkeys("ABC", 0.5))
+    show(page, tmp_path, data.documents, data.above(0.5), data.baseline, candidates=candidates, training_mentions=SEEN)
     return data
 
 
@@ -107,8 +111,8 @@ def set_number(page, field, value):
     page.press(field, "Enter")
 
 
-def percent(share):
-    return f"{100 * share:.1f}"
+def percent(fraction):
+    return f"{100 * fraction:.1f}"
 
 
 def test_filters_choose_the_documents_and_their_entities_stand_out(report):
@@ -138,6 +142,38 @@ def test_search_marks_matches_in_the_text_alone(report):
         assert shown(report) == expected and "".join(report.locator("mark").all_text_contents()) == marked
 
 
+def test_a_new_search_looks_in_every_document_and_says_what_later_filters_hide(report):
+    report.fill("#search", "ann")
+    assert shown(report) == [0]  # It has no mistake.
+    report.locator("#label-issues a").first.click()
+    assert len(shown(report)) == 1
+    report.fill("#search", "is")
+    assert shown(report) == [0]
+    choose(report, "mistakes")
+    assert shown(report) == []
+    report.get_by_text("the search finds 1").click()
+    assert shown(report) == [0]
+
+
+def test_search_finds_words_whatever_their_case_accents_or_line_breaks(page, tmp_path):
+    written = {
+        "sao paulo": "São\r\n  Paulo",
+        "JOSÉ": "jose\u0301",
+        "strasse": "Straße",
+        "istanbul": "İSTANBUL",
+        "lodz": "Łódź",
+        "οδος": "ΟΔΌΣ",
+        "berlin": "Ber-\nlin",
+        "北京": "北\n京",
+        "احمد": "أَحْمَد",
+    }
+    documents = [Document(f"🎉 ﬁne {words} .", ()) for words in written.values()]
+    show(page, tmp_path, documents, [[]] * len(documents))
+    for typed, words in written.items():
+        page.fill("#search", typed)
+        assert page.locator("article mark").all_text_contents() == [words]
+
+
 def test_the_address_holds_the_view_through_reloading_going_back_and_sharing(report):
     def state():
         controls = [report.input_value(f"#{name}") for name in ("label", "search", "threshold")]
@@ -145,10 +181,10 @@ def test_the_address_holds_the_view_through_reloading_going_back_and_sharing(rep
 
     states = [state()]
     for step in (
+        lambda: report.type("#search", "ann"),
         lambda: choose(report, "missed"),
         lambda: report.select_option("#label", "PER"),
         lambda: set_number(report, "#threshold", 0.96),
-        lambda: report.type("#search", "ann"),
     ):
         step()
         states.append(state())
@@ -180,6 +216,9 @@ def test_the_keyboard_reaches_a_cells_examples_on_a_phone(report):
     report.locator("#confusion tr", has=report.locator("td:first-child", has_text="LOC")).locator("a").first.focus()
     report.keyboard.press("Enter")
     assert shown(report) == [1] and report.evaluate("document.activeElement.id") == "examples"
+    report.go_back()
+    report.keyboard.press("Enter")  # On the same link again.
+    assert shown(report) == [1]
     report.keyboard.press("Tab")
     report.keyboard.press("Enter")
     assert shown(report) == [1, 2, 3, 4] and fits_its_window(report)
@@ -229,6 +268,8 @@ def test_scores_and_mistakes_follow_the_threshold(page, tangle):
     set_number(page, "#threshold", 0.8)
     check(tangle.above(0.2, B=0.8))
     assert page.text_content("#flags") == "--threshold 0.2 --threshold B=0.8"
+    page.press("#threshold", "ArrowDown")
+    assert page.text_content("#flags") == "--threshold 0.2 --threshold B=0.79"
     page.click("#reset")
     check(tangle.above(0.5))
 
@@ -243,17 +284,45 @@ def test_every_count_leads_to_as_many_examples(page, tangle):
     assert len(followed) > 50 and [count for count, _ in followed] == [examples for _, examples in followed]
 
 
-def test_what_was_fixed_and_what_broke(page, tangle):
-    gold, ours, theirs = (
-        {(number, span.key) for number, spans in enumerate(side) for span in spans}
-        for side in ([each.spans for each in tangle.documents], tangle.above(0.5), tangle.baseline)
+def test_fixed_and_broke_list_only_places_where_one_side_is_right_each_with_the_baselines_answer(page, tmp_path):
+    def write(name, score, cases):
+        spans = ([{"start": 0, "end": case[0], "label": case[1], "score": score}] if case else [] for case in cases)
+        return write_jsonl(tmp_path / name, ({"text": f"New Town {n}", "entities": e} for n, e in enumerate(spans)))
+
+    right, short, other = (8, "LOC"), (3, "LOC"), (8, "ORG")
+    gold, ours, theirs = zip(
+        (right, right, other),
+        (right, short, right),
+        (None, None, other),
+        (None, other, None),
+        (right, other, short),  # From here on, both are wrong.
+        (right, None, other),
+        (right, other, None),
+        (None, short, other),
+        strict=True,
     )
-    expected = [gold & ours - theirs, theirs - gold - ours, gold & theirs - ours, ours - gold - theirs]
-    assert [int(row[1]) for row in rows(page, "changes")] == list(map(len, expected))
+    baseline = write("older.jsonl", 0.6, theirs)
+    evaluate(page, write("gold.jsonl", 1, gold), write("ours.jsonl", 0.8, ours), "--baseline", baseline)
+    assert [row[1] for row in rows(page, "changes")] == ["1"] * 4 and page.get_by_text(str(baseline)).first.is_visible()
+
+    def lines(kind):
+        choose(page, kind)
+        return [line.rpartition(" · ")[0] for line in page.locator("article li").all_text_contents()]
+
+    assert lines("fixed") == [
+        "correct · gold LOC “New Town” (score 0.800) · baseline ORG “New Town” (score 0.600)",
+        "no longer predicted · baseline ORG “New Town” (score 0.600)",
+    ]
+    assert lines("broke") == [
+        "wrong boundary · gold LOC “New Town” · predicted LOC “New” (score 0.800)"
+        " · baseline LOC “New Town” (score 0.600)",
+        "spurious · predicted ORG “New Town” (score 0.800) · baseline nothing",
+    ]
 
 
-@pytest.mark.parametrize("target", [95, 70])
-def test_an_offered_threshold_has_the_most_recall_at_the_wanted_precision(page, tangle, target):
+@pytest.mark.parametrize(("measure", "target"), [("precision", 95), ("precision", 70), ("recall", 60)])
+def test_an_offered_threshold_is_the_best_that_reaches_what_is_wanted(page, tangle, measure, target):
+    page.select_option("#measure", measure)
     set_number(page, "#target", target)
     offers = rows(page, "offers")
     for label, (_, threshold, precision, recall) in zip([None, *"ABC"], offers, strict=True):
@@ -264,30 +333,115 @@ def test_an_offered_threshold_has_the_most_recall_at_the_wanted_precision(page, 
             (Span(*e.key) in each.spans, e.score) for each, found in pairs for e in found if label in (None, e.label)
         ]
         precisions, recalls, _ = precision_recall_curve(*zip(*own, strict=True))
-        assert reached["precision"] >= target / 100
-        assert reached["correct"] == round(recalls[precisions >= target / 100].max() * sum(hit for hit, _ in own))
+        recalls = (recalls * sum(hit for hit, _ in own)).round() / reached["gold"]
+        if measure == "precision":
+            assert reached["recall"] == pytest.approx(recalls[precisions >= target / 100].max())
+        else:
+            assert reached["precision"] == pytest.approx(precisions[recalls >= target / 100].max())
+        assert reached[measure] >= target / 100
         assert [precision, recall] == [percent(reached["precision"]), percent(reached["recall"])]
     page.locator("#offers a").first.click()
     assert page.text_content("#flags") == f"--threshold {offers[0][1]}"
-    assert page.text_content("#precision") == offers[0][2] and page.locator("#curve a text").count() > 2
+    assert page.text_content("#precision") == offers[0][2]
+
+
+def test_a_recall_that_is_out_of_reach_is_offered_as_the_most_that_there_is(page, tangle):
+    page.select_option("#measure", "recall")
+    set_number(page, "#target", 100)
+    assert rows(page, "offers")[0][3] == f"only {percent(score(tangle.documents, tangle.candidates)['recall'])}"
+
+
+def test_the_curves_numbers_are_clear_of_each_other_and_of_its_marks(page, tangle):
+    for scope in ["", *"ABC"]:
+        page.select_option("#scope", scope)
+        numbers, marks = (
+            page.eval_on_selector_all(f"#curve {part}", "all => all.map(each => each.getBoundingClientRect().toJSON())")
+            for part in ("text", "circle")
+        )
+        assert page.locator("#curve a text").count() > 2
+        for a, b in [*combinations(numbers, 2), *((number, mark) for number in numbers for mark in marks)]:
+            assert (
+                a["right"] <= b["left"] or b["right"] <= a["left"] or a["bottom"] <= b["top"] or b["bottom"] <= a["top"]
+            )
+
+
+@pytest.mark.parametrize(("decoding", "limited"), [("flat", False), ("nested", False), ("nested", True), ("all", True)])
+def test_the_page_settles_overlaps_after_thresholds_as_the_model_does(page, tmp_path, decoding, limited):
+    data = Tangle()
+    inside, together = [("A", "B"), ("C", "C")], [("A", "C"), ("C", "A")]
+    numbered = (frozenset((ord(one), ord(other)) for one, other in pairs) for pairs in (inside, together))
+    nesting = Nesting(*numbered) if limited else None
+    # Nobody annotated C in every third text, yet its candidates displace others there.
+    documents = [
+        each if n % 3 else Document(each.text, tuple(s for s in each.spans if s.label != "C"), labels=frozenset("AB"))
+        for n, each in enumerate(data.documents)
+    ]
+
+    def decoded(spans):
+        kept = decode([Candidate(s.start, s.end - 1, ord(s.label), s.score) for s in spans], decoding, nesting)
+        return [Entity(each.first, each.last + 1, chr(each.label), "", each.score) for each in kept]
+
+    rules = {"nesting": inside, "sharing": together} if limited else {}
+    candidates = Candidates(data.candidates, dict.fromkeys("ABC", 0.5), decoding=decoding, **rules)
+    show(page, tmp_path, documents, [*map(decoded, data.above(0.5))], candidates=candidates)
+    page.goto(f"{page.url}#threshold=0.1&threshold.B=0.9")
+    expected = Evaluation(documents, [*map(decoded, data.above(0.1, B=0.9))]).labels
+    assert [row[:3] for row in rows(page, "by-label")] == [
+        [label, percent(counts.precision), percent(counts.recall)] for label, counts in expected.items()
+    ]
+
+
+def test_the_pages_flags_give_through_the_command_just_what_it_promised_on_a_flat_model(
+    page, tmp_path, chinese_arabic_model
+):
+    gold = write_jsonl(tmp_path / "gold.jsonl", ambiguous_documents(200, seed=2))
+    command = ["evaluate", "--model", chinese_arabic_model, "--data", gold, "--json"]
+    assert gpner(*command, "--report", tmp_path / "report.html").json() == gpner(*command).json()
+    page.goto((tmp_path / "report.html").as_uri())
+    for measure, target, scope in [("precision", 70, ""), ("recall", 50, ""), ("recall", 90, "ORG")]:
+        page.select_option("#scope", scope)
+        page.select_option("#measure", measure)
+        set_number(page, "#target", target)
+        offers = [row for row in rows(page, "offers") if row[0] != "every label" and row[1] != "out of reach"]
+        page.locator("#offers a").last.click()
+        result = gpner(*command, *shlex.split(page.text_content("#flags"))).json()
+        figures = {name: [percent(row["precision"]), percent(row["recall"])] for name, row in result["labels"].items()}
+        assert {row[0]: row[1:3] for row in rows(page, "by-label")} == figures
+        assert len(offers) >= (1 if scope else 2)
+        for label, _, *promised in offers:
+            assert promised == figures[label] and result["labels"][label][measure] >= target / 100
+
+
+def test_a_tagger_without_logits_has_a_report_without_thresholds(page, tmp_path):
+    gold = write_jsonl(tmp_path / "gold.jsonl", [Document("Ann left Oslo", (Span(0, 3, "PER"), Span(9, 13, "PER")))])
+    rules = tagger_file(tmp_path, "- words: {PER: [Ann, left]}")
+    assert gpner("evaluate", "--model", rules, "--data", gold, "--report", tmp_path / "report.html").status == 0
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.text_content("#f1") == "50.0" and page.is_hidden("#threshold-bar")
+    assert page.locator("#calibration, #label-issues").count() == 0
+    assert spoken(page, "article .text") == (
+        "Ann (PER, correct) left (PER, predicted, spurious) Oslo (PER, gold, not found)"
+    )
 
 
 def test_likely_annotation_errors_are_all_there_each_with_its_line_and_gold(page, tmp_path):
-    count, gold = MOST_SUSPECTS + 1, tmp_path / "gold.conll"
+    count, gold = 501, tmp_path / "gold.conll"
     gold.write_text("at O\nBank B-ORG\nof I-ORG\nOslo I-ORG\n\n" * count)
     outer = {"start": 3, "end": 15, "label": "ORG", "score": 1}
     inner = [{"start": 11, "end": 15, "label": "LOC", "score": 0.999 - number / 10_000} for number in range(count)]
     records = [{"text": "at Bank of Oslo", "entities": [outer, each]} for each in inner]
     evaluate(page, gold, write_jsonl(tmp_path / "found.jsonl", records))
 
-    assert f"{MOST_SUSPECTS} of {count}" in page.text_content("#suspects")
-    page.click("#suspects button")
+    assert f"500 of {count}" in page.text_content("#label-issues")
+    page.click("#label-issues button")
     expected = [["Oslo LOC", "Bank of Oslo ORG", f"{gold}:{5 * number + 4}"] for number in range(count)]
-    assert [row[1:] for row in rows(page, "suspects")] == expected
+    assert [row[1:] for row in rows(page, "label-issues")] == expected
     assert page.locator("article").count() == 40
     page.click("#more")
     assert page.locator("article").count() == 80
-    page.locator("#suspects a").nth(2).click()
+    page.set_viewport_size(PHONE)
+    assert page.eval_on_selector("#label-issues .scroll", "box => box.scrollWidth <= box.clientWidth")
+    page.locator("#label-issues a").nth(2).click()
     assert page.text_content("#count") == f"1 of {count} documents"
     assert page.locator("article li").all_text_contents() == [
         f"spurious · predicted LOC “Oslo” (score 0.999) · {gold}:14"
@@ -306,6 +460,6 @@ def test_of_a_long_document_only_the_passages_with_chosen_entities_are_drawn(pag
 
 
 def test_a_report_with_no_entities_at_all_opens(page, tmp_path):
-    show(page, tmp_path, [Document("quiet", ())], [[]], None, [[]], thresholds={"PER": 0.5})
+    show(page, tmp_path, [Document("quiet", ())], [[]], candidates=Candidates([[]], {"PER": 0.5}))
     choose(page, "all")
     assert page.text_content("#f1") == "0.0" and page.text_content("article .text") == "quiet"

@@ -7,9 +7,16 @@ import pytest
 from globalpointer_ner import Entity, Recognizer
 from globalpointer_ner.server import Limits, create_app
 
-from support.browser import PHONE, assert_labels_under_their_words, clipboard, fits_its_window
+from support.browser import (
+    PHONE,
+    assert_labels_under_their_words,
+    clipboard,
+    fits_its_window,
+    labels_are_inside_the_window,
+    spoken,
+)
 from support.corpus import ROOT
-from support.hard_texts import HARD_TO_DRAW
+from support.hard_texts import HARD_TO_DRAW, marked
 from support.serving import Echo, app_server
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -66,7 +73,9 @@ def test_markup_stays_text(page, knowing):
 
 def test_work_shows_and_no_message_outlives_its_text(page, knowing):
     find(page, "long " * 5000)
-    assert "20,000 bytes" in page.text_content("#status") and page.is_disabled("#copy")
+    assert "20,000 bytes" in page.text_content("#status")
+    page.click("#copy")
+    page.get_by_role("button", name="Nothing to copy").wait_for()
 
     knowing.going.clear()
     text = "A long page 🎉. " * 200
@@ -130,3 +139,74 @@ def test_the_keyboard_moves_a_real_models_threshold_and_copies_the_json(page):
     (copied,) = json.loads(clipboard(page))["predictions"]
     assert copied["text"] == text
     assert [(each["start"], each["end"], each["label"]) for each in copied["entities"]] == [each.key for each in own]
+
+
+def test_a_real_models_chinese_and_arabic_entities_are_drawn_and_spoken(page, chinese_arabic_model):
+    with app_server(create_app(Recognizer.load(chinese_arabic_model))) as address:
+        page.goto(address)
+        page.set_viewport_size(PHONE)
+        for document, heard in [
+            (marked("他看见海淀区了。", "zh", LOC="海淀区"), "他看见海淀区 (LOC)了。"),
+            (marked("رأيت ليلى هنا", "ar", PER="ليلى"), "رأيت ليلى (PER) هنا"),
+        ]:
+            find(page, document.text)
+            assert_labels_under_their_words(page.locator("#result .text"), document)
+            assert spoken(page, "#result .text") == heard
+
+
+def test_the_threshold_field_steps_clears_and_is_applied_before_copying(page):
+    class Tuned(Echo):
+        def predict(self, texts, *, threshold=None):
+            return [[Entity(0, 1, "THING", text[0], threshold or 0.5)] for text in texts]
+
+    model = Tuned()
+    model.thresholds = {"THING": 0.4213}
+    with app_server(create_app(model)) as address:
+        page.goto(address)
+        find(page, "Ann")
+        page.fill("#threshold", "7")
+        page.click("#reset-threshold")
+        assert page.input_value("#threshold") == ""
+        for key, expected in [("ArrowDown", "0.41"), ("ArrowUp", "0.42"), ("ArrowUp", "0.43")]:
+            page.press("#threshold", key)
+            assert page.input_value("#threshold") == expected
+        page.fill("#threshold", "")
+        page.type("#threshold", "0.125")
+        page.click("#copy")
+        page.get_by_role("button", name="Copied").wait_for()
+    assert json.loads(clipboard(page))["predictions"][0]["entities"][0]["score"] == 0.125
+
+
+def test_an_old_result_is_marked_as_old_and_a_reload_keeps_the_text(page, knowing):
+    find(page, "first")
+    page.fill("#text", "second")
+    assert "has changed" in page.text_content("#status") and page.is_visible(".stale #result")
+    page.reload()
+    wait(page)
+    assert page.input_value("#text") == page.text_content("#result") == "second" and page.is_hidden(".stale")
+    assert page.is_hidden("#threshold")  # This tagger has none.
+
+
+def test_a_long_arabic_paragraph_keeps_its_direction_where_a_passage_starts_with_a_latin_word(page, knowing):
+    find(page, "قالت الشركة في بيان لها. " + "Calder وصلت إلى بيروت اليوم. " * 70)
+    starts_on_the_right = """blocks => blocks.map(block => {
+        const range = new Range(), text = document.createTreeWalker(block, NodeFilter.SHOW_TEXT).nextNode();
+        range.setStart(text, 0);
+        range.setEnd(text, 1);
+        return range.getBoundingClientRect().left > innerWidth / 2;
+    })"""
+    sides = page.eval_on_selector_all("#result .text", starts_on_the_right)
+    assert len(sides) > 2 and all(sides)
+
+
+@pytest.mark.parametrize("word", ["ab ", "في "])
+def test_long_labels_stay_on_a_phones_screen(page, word):
+    class EveryWord(Echo):
+        def entities(self, text):
+            return [Entity(at, at + 2, self.labels[0], text[at : at + 2], 0.5) for at in range(0, len(text), 3)]
+
+    with app_server(create_app(EveryWord(["programming_language_or_framework"]))) as address:
+        page.goto(address)
+        find(page, word * 20)
+    page.set_viewport_size(PHONE)
+    assert labels_are_inside_the_window(page) and fits_its_window(page)

@@ -2,46 +2,53 @@
 import {readData} from "shared/dom.js";
 import {unitOffsets} from "shared/offsets.js";
 
-const GOLD = 1, PREDICTED = 2, BASELINE = 4, CANDIDATE = 8;
+const FLAGS = {gold: 1, evaluated: 2, baseline: 4, candidate: 8, unjudged: 16, seen: 32};
 const data = readData();
 
-// `floor` is the lowest threshold that the page can answer for.
-export const {labels, lengths, floor, has, firstSuspects} = data;
-export const thresholdsInForce = new Map(data.thresholds);
+// `minThreshold` is the lowest threshold that the page can answer for.
+export const {labels, lengths, minThreshold, decoding, has} = data;
+// For each label that can be predicted, the threshold at which it was evaluated.
+export const givenThresholds = new Map(data.thresholds);
 export const documents = readDocuments(data.documents);
-export const languages = [...new Set(documents.map(source => source.language))];
-export const suspects = data.suspects.map(readSuspect);
+export const languages = [...new Set(documents.map(doc => doc.language))];
+export const labelIssues = data.labelIssues.map(readLabelIssue);
 
-export const mentionOf = span => span.source.text.slice(span.start, span.end);
+export const mentionOf = span => span.doc.text.slice(span.start, span.end);
 
-// Where a document is, or one of its spans. A number is a line of the document's file.
-export function placeOf(source, {place} = source) {
-  return typeof place === "number" ? `${source.file}:${place}` : place || `document ${source.number}`;
+// The `file:line` of a document, or of one of its spans. A number stands for a line of the document's file.
+export function locationOf(doc, {location} = doc) {
+  return typeof location === "number" ? `${doc.file}:${location}` : location || `document ${doc.number}`;
 }
 
 function readDocuments(rows) {
   let file = "";
-  return rows.map(([text, place, language, spans], index) => {
-    if (typeof place === "string") file = place.slice(0, place.lastIndexOf(":"));
-    const source = {number: index + 1, text, file, place, language, spans: null, outcomes: null, passages: null};
-    source.spans = readSpans(source, spans);
-    return source;
+  return rows.map(([text, location, language, spans], index) => {
+    if (typeof location === "string") file = location.slice(0, location.lastIndexOf(":"));
+    const doc = {number: index + 1, text, file, location, language, spans: null, outcomes: null};
+    doc.spans = readSpans(doc, spans);
+    return doc;
   });
 }
 
-// They come in reading order, each once, whether it is gold, a candidate, the baseline's or all three.
-function readSpans(source, rows) {
-  const unit = unitOffsets(source.text);
-  return rows.map(([start, end, label, bits, score, length, seen, place]) => ({
-    source, start: unit(start), end: unit(end), label: labels[label], score, place,
-    length: lengths[length], training: seen ? "seen" : "unseen",
-    gold: Boolean(bits & GOLD), evaluated: Boolean(bits & PREDICTED),
-    baseline: Boolean(bits & BASELINE), candidate: Boolean(bits & CANDIDATE),
-    kept: false, nesting: "outer",  // These two follow the threshold.
+// A document's spans in reading order. Each comes once, whether it is gold, a candidate, the baseline's or all three.
+function readSpans(doc, rows) {
+  const unit = unitOffsets(doc.text);
+  return rows.map(([start, end, label, flags, score, baselineScore, length, location]) => ({
+    doc, start: unit(start), end: unit(end), label: labels[label], score, baselineScore, location,
+    length: lengths[length],
+    training: flags & FLAGS.seen ? "seen" : "unseen",
+    gold: Boolean(flags & FLAGS.gold),
+    evaluated: Boolean(flags & FLAGS.evaluated),
+    baseline: Boolean(flags & FLAGS.baseline),
+    candidate: Boolean(flags & FLAGS.candidate),
+    judged: !(flags & FLAGS.unjudged),
+    // These two follow the threshold.
+    kept: false,
+    nesting: "outer",
   }));
 }
 
-function readSuspect([index, predicted, ...gold]) {
+function readLabelIssue([index, predicted, ...gold]) {
   const {spans} = documents[index];
   return {predicted: spans[predicted], gold: gold.map(position => spans[position])};
 }

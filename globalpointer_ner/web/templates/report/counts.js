@@ -1,4 +1,4 @@
-// Precision, recall and F1 from counts, as in `scores.py`.
+// Precision, recall and F1 from counts, as in `evaluation/scores.py`.
 
 export class Counts {
   constructor(gold = 0, predicted = 0, correct = 0) {

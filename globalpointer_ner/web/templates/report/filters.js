@@ -4,32 +4,40 @@ import {labels, languages} from "report/corpus.js";
 import {byId, element, isolated} from "shared/dom.js";
 
 const FIELDS = ["label", "language", "search"];
-// What a link may ask for that would leave nothing of another kind or label.
-const UNPINNED = Object.fromEntries(["side", "gold", "predicted", "mention", "score", "span", "document"].map(name => [name]));
+// Filters that only links set, and that would leave nothing of another kind or label.
+const NARROW_FILTERS = ["side", "gold", "predicted", "mention", "score", "span", "document"];
 
 export function setUpFilters(go) {
-  const change = (changes, options) => {
+  const changeView = (change, options) => {
     const state = readAddress();
-    const afresh = "kind" in changes || "label" in changes;
-    go({...state, view: {...state.view, ...(afresh && UNPINNED), ...changes}}, options);
+    go({...state, view: change(state.view)}, options);
   };
+  const widened = view => Object.fromEntries(Object.entries(view).filter(([name]) => !NARROW_FILTERS.includes(name)));
+
   for (const kind of VIEW_KINDS) {
-    byId("kinds").append(element("button", {value: kind, onclick: () => change({kind})}, kind));
+    const onclick = () => changeView(view => ({...widened(view), kind}));
+    byId("kinds").append(element("button", {value: kind, onclick}, kind));
   }
   byId("label").append(...labels.map(label => new Option(label, label)));
+  byId("label").oninput = ({target}) => changeView(view => ({...widened(view), label: target.value || undefined}));
   byId("language").append(...languages.map(language => new Option(language, language)));
   byId("language").hidden = languages.length < 2;
-  for (const name of FIELDS) {
-    byId(name).oninput = ({target: {value}}) => {
-      // A word is one step back, however many keys it took.
-      const amend = name === "search" && value !== "" && "search" in readAddress().view;
-      change({[name]: value || undefined}, {amend});
-    };
-  }
+  byId("language").oninput = ({target}) => changeView(view => ({...view, language: target.value || undefined}));
+  byId("search").oninput = ({target}) => {
+    // A word is one step back, however many keys it took.
+    const amend = target.value !== "" && "search" in readAddress().view;
+    changeView(view => withSearch(view, target.value), {amend});
+  };
   byId("chips").onclick = ({target}) => {
     const chip = target.closest("button");
-    if (chip) change({[chip.value]: undefined}, {toExamples: true});
+    if (chip) changeView(view => ({...view, [chip.value]: undefined}), {toExamples: true});
   };
+}
+
+// A new search looks everywhere. Filters that are set after it narrow it.
+function withSearch(view, search) {
+  if (!search) return {...view, search: undefined, kind: view.kind === "all" ? "mistakes" : view.kind};
+  return "search" in view ? {...view, search} : {kind: "all", search};
 }
 
 export function showFilters(view) {
@@ -37,7 +45,7 @@ export function showFilters(view) {
   for (const name of FIELDS) {
     if (byId(name).value !== (view[name] ?? "")) byId(name).value = view[name] ?? "";
   }
-  // What a link asked for and no control shows is a chip, which removes it.
+  // A filter that no control shows is a chip, which removes it.
   const others = Object.entries(view).filter(([name]) => name !== "kind" && !FIELDS.includes(name));
   byId("chips").replaceChildren(...others.map(([name, value]) =>
     element("button", {value: name, title: "Remove this filter"}, `${name}: `, isolated(value || "none"))));

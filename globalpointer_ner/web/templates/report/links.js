@@ -19,15 +19,16 @@ export function linkToExamples(view, ...children) {
 
 // There can be thousands of links, so each gets its address only when it is about to be followed or copied.
 export function followLinks(go) {
-  const aim = event => {
+  const updateLink = event => {
     const link = event.target.closest?.("a");
     if (!changes.has(link)) return;
-    const {change, toExamples} = changes.get(link), state = change(readAddress());
+    const {change, toExamples} = changes.get(link);
+    const state = change(readAddress());
     link.setAttribute("href", addressOf(state));
     if (event.type === "click" && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
       event.preventDefault();
       go(state, {toExamples});
     }
   };
-  for (const type of ["pointerover", "pointerdown", "focusin", "click"]) document.addEventListener(type, aim);
+  for (const type of ["pointerover", "pointerdown", "focusin", "click"]) document.addEventListener(type, updateLink);
 }

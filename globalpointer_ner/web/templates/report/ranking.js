@@ -1,63 +1,70 @@
-// What each threshold would give on some spans. A candidate is kept if its score is above the threshold.
-import {floor} from "report/corpus.js";
+// The scores that each threshold gives on a list of predictions. A prediction is kept if its score is above it.
+import {minThreshold} from "report/corpus.js";
 import {Counts} from "report/counts.js";
 
 export class Ranking {
-  constructor(spans) {
-    const scores = [], correct = [];
-    this.gold = 0;
-    this.lowestEvaluated = 1;
-    for (const {gold, candidate, evaluated, score} of spans) {
-      if (gold) this.gold++;
-      if (!candidate) continue;
-      scores.push(score);
-      if (gold) correct.push(score);
-      if (evaluated) this.lowestEvaluated = Math.min(this.lowestEvaluated, score);
-    }
-    // Both rise. A typed array sorts several times as fast as the spans would.
-    this.scores = new Float64Array(scores).sort();
-    this.correct = new Float64Array(correct).sort();
+  // `predictions` come best first, and `gold` counts the spans that they should find.
+  constructor(predictions, gold) {
+    this.gold = gold;
+    this.scores = predictions.map(span => span.score).filter(score => score > minThreshold);
+    // For each number of predictions from the top, how many of them are correct.
+    this.correct = [0];
+    for (const span of predictions) this.correct.push(this.correct.at(-1) + span.gold);
   }
 
   countsAt(threshold) {
-    return new Counts(this.gold, countAbove(this.scores, threshold), countAbove(this.correct, threshold));
+    return this.#countsOfBest(countAbove(this.scores, threshold));
   }
 
-  // The threshold with the most recall at this precision or better, and then the most precision; or null.
-  thresholdFor(precision) {
-    let dropped = 0;
-    for (const [index, lowest] of this.correct.entries()) {
-      if (lowest <= floor || lowest === this.correct[index - 1]) continue;
-      while (this.scores[dropped] < lowest) dropped++;
-      if ((this.correct.length - index) / (this.scores.length - dropped) >= precision) return this.justBelow(lowest);
+  // The threshold with the most recall at this precision or better; null if there is none.
+  thresholdForPrecision(precision) {
+    return this.#thresholdKeeping(this.#cuts().findLast(count => this.#countsOfBest(count).precision >= precision));
+  }
+
+  // The threshold with the most precision at this recall or better, or else with the most recall; null if that is 0.
+  thresholdForRecall(recall) {
+    const cuts = this.#cuts();
+    const reaching = cuts.filter(count => this.#countsOfBest(count).recall >= recall);
+    const precisionOf = count => this.#countsOfBest(count).precision;
+    if (!reaching.length) return this.#thresholdKeeping(cuts.at(-1));
+    return this.#thresholdKeeping(reaching.reduce((best, count) => precisionOf(count) >= precisionOf(best) ? count : best));
+  }
+
+  #countsOfBest(count) {
+    return new Counts(this.gold, count, this.correct[count]);
+  }
+
+  // The numbers of predictions that are worth keeping: each ends a run of equal scores that has a correct one.
+  #cuts() {
+    const cuts = [];
+    for (let count = 1; count <= this.scores.length; count++) {
+      const endsRun = this.scores[count] !== this.scores[count - 1];
+      if (endsRun && this.correct[count] > this.correct[cuts.at(-1) ?? 0]) cuts.push(count);
     }
-    return null;
+    return cuts;
   }
 
-  // A short number that keeps just what was evaluated.
-  asEvaluated(inForce) {
-    return this.justBelow(this.lowestEvaluated, inForce);
-  }
-
-  // A threshold that keeps this score and none lower. It has few digits, is near `wanted`, and is off the scores
-  // themselves, where the command line's arithmetic could fall either way.
-  justBelow(score, wanted) {
-    const next = this.scores.findLast(other => other < score) ?? floor;
-    wanted ??= (next + score) / 2;
-    for (let digits = 2; digits < 17; digits++) {
-      const rounded = Number(wanted.toFixed(digits));
-      if (next < rounded && rounded < score) return rounded;
-    }
-    return wanted;
+  #thresholdKeeping(count) {
+    return count ? shortNumberBetween(this.scores[count] ?? minThreshold, this.scores[count - 1]) : null;
   }
 }
 
-function countAbove(rising, threshold) {
-  let low = 0, high = rising.length;
+// A number with few digits, near `wanted`. It equals neither bound, where the command's rounding could fall either way.
+export function shortNumberBetween(low, high, wanted = (low + high) / 2) {
+  for (let digits = 2; digits < 17; digits++) {
+    const rounded = Number(wanted.toFixed(digits));
+    if (low < rounded && rounded < high) return rounded;
+  }
+  return wanted;
+}
+
+function countAbove(falling, threshold) {
+  let low = 0;
+  let high = falling.length;
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (rising[middle] > threshold) high = middle;
-    else low = middle + 1;
+    if (falling[middle] > threshold) low = middle + 1;
+    else high = middle;
   }
-  return rising.length - low;
+  return low;
 }

@@ -9,9 +9,9 @@ const FIRST_MENTIONS = 5;
 const SLICE_ORDER = {label: labels, language: languages, length: lengths, nesting: ["outer", "inner"], training: ["seen", "unseen"]};
 const CHANGES = [
   ["Fixed: now found", "fixed", "gold"],
-  ["Fixed: wrong, now gone", "fixed", "predicted"],
+  ["Fixed: spurious, now gone", "fixed", "predicted"],
   ["Broke: no longer found", "broke", "gold"],
-  ["Broke: newly wrong", "broke", "predicted"],
+  ["Broke: newly spurious", "broke", "predicted"],
 ];
 
 const countLink = (count, view) => count ? linkToExamples(view, number(count)) : "·";
@@ -31,7 +31,8 @@ export function headline({total, kinds}) {
 
 export function sliceTable({slices}, name) {
   const rows = SLICE_ORDER[name].filter(value => slices[name].has(value)).map(value => {
-    const counts = slices[name].get(value), view = {[name]: value};
+    const counts = slices[name].get(value);
+    const view = {[name]: value};
     return [
       isolated(value),
       linkToExamples({...view, side: "predicted"}, percent(counts.precision)),

@@ -9,10 +9,11 @@ export function table(headings, rows) {
   return made;
 }
 
-// The first items, with how many there are and a way to see them all.
+// A table of the first items, with how many there are and a button that shows them all.
 export function longTable(headings, items, cellsOf, first) {
   if (!items.length) return element("p", {className: "note"}, "None.");
-  const box = element("div", {className: "scroll"}), note = element("p", {className: "note"});
+  const box = element("div", {className: "scroll"});
+  const note = element("p", {className: "note"});
   const show = count => {
     box.replaceChildren(table(headings, items.slice(0, count).map(cellsOf)));
     note.replaceChildren(count < items.length ? `${number(count)} of ${number(items.length)} ` : `${number(items.length)} in all`);

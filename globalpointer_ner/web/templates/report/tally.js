@@ -1,8 +1,9 @@
 // Count everything that the tables show, from the documents' present outcomes.
+import {BASELINE_ONLY} from "report/baseline.js";
 import {documents, mentionOf} from "report/corpus.js";
 import {Counts} from "report/counts.js";
 import {KINDS} from "report/outcomes.js";
-import {BINS, FACTS, binOf, cellsOf, changeOf} from "report/selection.js";
+import {BINS, FACTS, binOf, cellsOf, subjectOf} from "report/selection.js";
 
 const SLICES = ["label", "language", "length", "nesting", "training"];
 
@@ -38,9 +39,7 @@ export function tally() {
   return figures;
 }
 
-function countSpan({total, slices, bins, changes}, span) {
-  const change = changeOf(span);
-  if (change) changes.add(span.label, span.gold ? `${change} gold` : `${change} predicted`);
+function countSpan({total, slices, bins}, span) {
   if (!span.gold && !span.kept) return;
   total.add(span);
   for (const name of SLICES) entry(slices[name], FACTS[name](span), () => new Counts()).add(span);
@@ -52,9 +51,10 @@ function countSpan({total, slices, bins, changes}, span) {
   }
 }
 
-function countOutcome({kinds, confusion, missed, spurious}, outcome) {
-  const {kind, gold, predicted} = outcome;
-  if (kind === "gone") return;
+function countOutcome({kinds, changes, confusion, missed, spurious}, outcome) {
+  const {kind, gold, predicted, change} = outcome;
+  if (change) changes.add(subjectOf(outcome).label, `${change} ${gold ? "gold" : "predicted"}`);
+  if (kind === BASELINE_ONLY) return;
   kinds.set(kind, kinds.get(kind) + 1);
   for (const [wanted, found] of cellsOf(outcome)) confusion.add(wanted, found);
   if (kind === "missed") missed.add(gold.label, mentionOf(gold));

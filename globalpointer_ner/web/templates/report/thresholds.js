@@ -1,56 +1,65 @@
-// The thresholds in force, for every label or for each, and how to ask for them on the command line.
-import {documents, floor, labels, thresholdsInForce} from "report/corpus.js";
-import {Ranking} from "report/ranking.js";
+// The thresholds in force, and how to ask for them on the command line.
+//
+// A scope is one label, or every label. `moved` maps a scope to the threshold that the user chose for it.
+import {documents, givenThresholds, minThreshold} from "report/corpus.js";
+import {decode} from "report/decoding.js";
+import {Ranking, shortNumberBetween} from "report/ranking.js";
 
-// The name of the scope that holds every label.
 export const EVERY_LABEL = "";
+// The labels that take a threshold. Gold may have others.
+export const modelLabels = [...givenThresholds.keys()];
+export const scopes = [EVERY_LABEL, ...modelLabels];
+export const isUsable = threshold => threshold > 0 && threshold >= minThreshold && threshold < 1;
 
-function rank() {
-  const scopes = new Map([EVERY_LABEL, ...labels].map(scope => [scope, []]));
-  for (const {spans} of documents) {
-    for (const span of spans) {
-      scopes.get(EVERY_LABEL).push(span);
-      scopes.get(span.label).push(span);
-    }
+const spans = documents.flatMap(doc => doc.spans);
+const goldCounts = new Map();
+for (const {label} of spans.filter(span => span.gold)) {
+  for (const scope of [EVERY_LABEL, label]) goldCounts.set(scope, (goldCounts.get(scope) ?? 0) + 1);
+}
+const shortened = new Map([...new Set(givenThresholds.values())].map(value => [value, shorten(value)]));
+
+// A short number that keeps the same candidates as this threshold does.
+function shorten(threshold) {
+  let low = minThreshold;
+  let high = 1;
+  for (const {score} of spans.filter(span => span.candidate)) {
+    if (score > threshold) high = Math.min(high, score);
+    else low = Math.max(low, score);
   }
-  const ranked = [...scopes].map(([scope, own]) => [scope, new Ranking(own)]);
-  return new Map(ranked.filter(([scope, ranking]) => scope === EVERY_LABEL || ranking.scores.length));
+  return shortNumberBetween(low, high, isUsable(threshold) ? threshold : undefined);
 }
 
-// By scope. A label that is never predicted has none, since the model may not know it.
-export const rankings = rank();
-const predictedLabels = labels.filter(label => rankings.has(label));
-export const isUsable = threshold => threshold > 0 && threshold >= floor && threshold < 1;
-
-// In what follows, `moved` maps a scope to the threshold that the user chose for it.
-export function keeper(moved) {
-  const overall = moved.get(EVERY_LABEL);
-  return span => {
-    const threshold = moved.get(span.label) ?? overall;
-    return threshold === undefined ? span.evaluated : span.candidate && span.score > threshold;
-  };
+// A map from each label to its threshold.
+export function thresholdsFor(moved) {
+  const thresholdOf = label => moved.get(label) ?? moved.get(EVERY_LABEL) ?? shortened.get(givenThresholds.get(label));
+  return new Map(modelLabels.map(label => [label, thresholdOf(label)]));
 }
 
-// Null if the labels differ.
+// A scope's threshold; null if its labels differ.
 export function thresholdOf(scope, moved) {
-  if (scope !== EVERY_LABEL) return moved.get(scope) ?? moved.get(EVERY_LABEL) ?? evaluatedThreshold(scope);
-  const values = new Set(predictedLabels.map(label => thresholdOf(label, moved)));
-  return moved.get(EVERY_LABEL) ?? (values.size === 1 ? [...values][0] : null);
+  const thresholds = thresholdsFor(moved);
+  return scope === EVERY_LABEL ? moved.get(EVERY_LABEL) ?? onlyValue(thresholds.values()) : thresholds.get(scope);
 }
 
-function evaluatedThreshold(label) {
-  const shared = new Set(predictedLabels.map(each => thresholdsInForce.get(each))).size === 1;
-  return rankings.get(shared ? EVERY_LABEL : label).asEvaluated(thresholdsInForce.get(label));
+// What each threshold for this scope gives, while the other labels have `thresholds`.
+export function rankingOf(scope, thresholds) {
+  const inScope = label => scope === EVERY_LABEL || label === scope;
+  const lowered = new Map([...thresholds].map(([label, threshold]) => [label, inScope(label) ? minThreshold : threshold]));
+  return new Ranking(decode(lowered).filter(span => inScope(span.label)), goldCounts.get(scope) ?? 0);
 }
 
-// Every label is accounted for, since those left alone may not have been evaluated at the model's default.
+// The flags name every label, since those left alone may not have been evaluated at the model's default.
 export function commandFlags(moved) {
-  const values = predictedLabels.map(label => [label, thresholdOf(label, moved)]);
-  const others = new Set(values.filter(([label]) => !moved.has(label)).map(([, value]) => value));
-  const overall = others.size === 1 ? [...others][0] : null;
-  const named = values.filter(([, value]) => value !== overall).map(([label, value]) => quoted(`${label}=${value}`));
+  const thresholds = [...thresholdsFor(moved)];
+  const overall = onlyValue(thresholds.filter(([label]) => !moved.has(label)).map(([, value]) => value));
+  const named = thresholds.filter(([, value]) => value !== overall).map(([label, value]) => shellQuoted(`${label}=${value}`));
   return [...(overall === null ? [] : [overall]), ...named].map(value => `--threshold ${value}`).join(" ");
 }
 
-// For a POSIX shell.
-const quoted = word => /^[\p{L}\p{N}_.=-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+// The value that all these have; null if they differ, or there are none.
+function onlyValue(values) {
+  const distinct = [...new Set(values)];
+  return distinct.length === 1 ? distinct[0] : null;
+}
+
+const shellQuoted = word => /^[\p{L}\p{N}_.=-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

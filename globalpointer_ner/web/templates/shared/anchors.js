@@ -11,11 +11,13 @@ const NUMBER = /^\p{N}+(?:[-+.,:/\u00a0،٫٬]\p{N}+)*[\p{Sc}%‰°#٪]*/u;
 const ARABIC_NUMBER = /^\p{N}+(?:[.,:/\u00a0،٫٬]\p{N}+)*/u;
 const graphemes = new Intl.Segmenter();
 
-// As {start, end, leftward, whole}. One that is `whole` must not be cut by another element.
+// A span's anchor, as {start, end, leftward, whole}. One that is `whole` must not be cut by another element.
+// `mixed` says whether the text has any that runs from right to left.
 export function anchorOf(text, span, mixed) {
   const mention = text.slice(span.start, span.end);
   const skipped = (mixed ? [/\p{L}/u, /\p{N}/u, /\S/] : [/\S/]).map(wanted => mention.search(wanted)).find(at => at >= 0);
-  const start = span.start + (skipped ?? 0), rest = text.slice(start);
+  const start = span.start + (skipped ?? 0);
+  const rest = text.slice(start);
   const first = graphemes.segment(rest).containing(0)?.segment ?? "";
   const word = RIGHT_TO_LEFT.test(first) ? rest.match(WORD)?.[0] : undefined;
   const number = mixed ? rest.match(isArabic(text, start) ? ARABIC_NUMBER : NUMBER)?.[0] : undefined;

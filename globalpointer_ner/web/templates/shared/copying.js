@@ -2,10 +2,12 @@
 
 const NOTICE_MILLISECONDS = 1500;
 
-export function copyOnClick(button, source) {
+// `prepare` may first bring the text up to date, and says whether there is one to copy.
+export function copyOnClick(button, source, prepare = () => true) {
   const name = button.textContent;
   button.onclick = async () => {
-    button.textContent = await copy(source) ? "Copied" : "Selected: now copy it";
+    if (await prepare()) button.textContent = await copy(source) ? "Copied" : "Selected: now copy it";
+    else button.textContent = "Nothing to copy";
     setTimeout(() => { button.textContent = name; }, NOTICE_MILLISECONDS);
   };
 }

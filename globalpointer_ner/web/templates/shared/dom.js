@@ -8,7 +8,7 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-// Users' text amid ours, where its direction must not reorder its neighbours.
+// An element for users' text amid ours, whose direction then cannot reorder its neighbours.
 export const isolated = (text, className = "") => element("bdi", {className}, text);
 
 export const readData = () => JSON.parse(byId("data").textContent);

@@ -2,6 +2,7 @@
 
 const SHORTEST = 400;
 const LONGEST = 800;
+const CONTEXT = 200;
 // What a passage should end with, best first.
 const ENDINGS = [/\n/g, /[.!?؟।]\s|[。！？]/g, /\s/g, /[^\p{M}](?![\p{M}\u200d])/gu];
 
@@ -18,8 +19,23 @@ export function cutPassages(text, spans) {
   return [...passages, {start, end: text.length}];
 }
 
+// The {start, end} of these spans with some words on either side.
+export function passageAround(text, spans) {
+  const start = Math.min(...spans.map(span => span.start));
+  const end = Math.max(...spans.map(span => span.end));
+  return {start: cutAfter(text, start - CONTEXT), end: cutAfter(text, end + CONTEXT)};
+}
+
+// The end of the word at this offset or, in a text with no spaces, of the character.
+function cutAfter(text, offset) {
+  if (offset <= 0) return 0;
+  const ahead = text.slice(offset, offset + CONTEXT / 4);
+  const match = ahead.match(/\s/) ?? ahead.match(/[^\p{M}](?![\p{M}\u200d])/u);
+  return Math.min(text.length, match ? offset + match.index + match[0].length : offset);
+}
+
 // For each passage, the ranges that reach into it.
-export function spread(passages, ranges) {
+export function rangesByPassage(passages, ranges) {
   const held = passages.map(() => []);
   let first = 0;
   for (const range of [...ranges].sort((one, other) => one.start - other.start)) {

@@ -1,54 +1,79 @@
 // Draw spans as labelled lines under a text, with overlapping ones stacked.
 import {RIGHT_TO_LEFT, anchorOf} from "shared/anchors.js";
 import {element} from "shared/dom.js";
+import {keepLabelsInside} from "shared/label-fitting.js";
 
-// A span has start, end, label, title, and a colour or a className. Offsets count UTF-16 units of the whole text,
-// of which one passage is drawn. `matches` are ranges to mark.
+const LEFT_TO_RIGHT_MARK = "\u200e";
+const RIGHT_TO_LEFT_MARK = "\u200f";
+
+// A block that shows one passage of a text. `matches` are ranges to highlight. Offsets count UTF-16 units of the whole
+// text. A span has start, end, label, a colour or a className, a title, and optionally what a screen reader says of it.
 export function drawSpans(wholeText, passage, spans, matches = []) {
   const text = wholeText.slice(passage.start, passage.end);
   const clip = range => ({
     ...range, start: Math.max(0, range.start - passage.start), end: Math.min(range.end, passage.end) - passage.start,
   });
-  const mixed = RIGHT_TO_LEFT.test(text);
-  const stacked = stack(spans.map(clip), mixed);
-  const lanes = stacked.reduce((most, span) => Math.max(most, span.lane + 1), 0);
+  const directionMark = directionMarkAt(wholeText, passage.start);
+  const mixed = directionMark === RIGHT_TO_LEFT_MARK || RIGHT_TO_LEFT.test(text);
+  const stacked = stack(spans.map(clip));
 
   const block = element("div", {className: "text", dir: "auto"});
-  block.style.setProperty("--lanes", lanes);
-  const anchors = stacked.map(span => labelled(anchorOf(text, span, mixed), span));
+  block.dataset.directionMark = directionMark;
+  block.style.setProperty("--levels", stacked.reduce((most, span) => Math.max(most, span.level + 1), 0));
+  const anchors = stacked.map(span => labelRange(anchorOf(text, span, mixed), span));
   wrap(block, text, [
     ...anchors.filter(({whole}) => whole).sort((one, other) => one.start - other.start),
-    ...stacked.sort((one, other) => other.lane - one.lane).map(span => ({...span, make: () => part("line", span)})),
+    ...stacked.sort((one, other) => other.level - one.level).map(lineRange),
     ...anchors.filter(({whole}) => !whole),
     ...matches.map(clip).map(range => ({...range, make: () => element("mark")})),
   ]);
+  keepLabelsInside(block);
   return block;
 }
 
-// Give each span the first lane that has room for it and for its label.
-function stack(spans, mixed) {
+// A paragraph runs the way its first letter does. A passage that starts later in one needs a mark to keep that direction.
+function directionMarkAt(text, offset) {
+  const before = text.slice(0, offset);
+  const firstLetter = before.slice(before.lastIndexOf("\n") + 1).match(/\p{L}/u)?.[0];
+  if (!firstLetter) return "";
+  return RIGHT_TO_LEFT.test(firstLetter) ? RIGHT_TO_LEFT_MARK : LEFT_TO_RIGHT_MARK;
+}
+
+// Give each span the first level that has room for it and for its label.
+function stack(spans) {
   const busyUntil = [];
   return spans.sort((one, other) => one.start - other.start || one.end - other.end).map(span => {
+    // A long label hangs over the words after it or, at the edge or where directions mix, over those before it.
     const overhang = Math.max(0, span.label.length - (span.end - span.start));
-    // Where directions mix, a long label may hang over the words before it.
-    const from = mixed ? span.start - overhang : span.start;
-    let lane = busyUntil.findIndex(position => position <= from);
-    if (lane < 0) lane = busyUntil.length;
-    busyUntil[lane] = span.end + overhang;
-    return {...span, lane};
+    let level = busyUntil.findIndex(position => position <= span.start - overhang);
+    if (level < 0) level = busyUntil.length;
+    busyUntil[level] = span.end + overhang;
+    return {...span, level};
   });
 }
 
-// Only the first of an anchor's elements bears the label.
-function labelled(anchor, span) {
-  const bearer = part(anchor.leftward ? "anchor leftward" : "anchor", span);
-  bearer.dataset.label = span.label;
-  return {...anchor, make: () => bearer.parentNode ? element("span") : bearer};
+// Only the first of an anchor's elements shows the label.
+function labelRange(anchor, span) {
+  const first = styled(anchor.leftward ? "anchor leftward" : "anchor", span);
+  first.dataset.label = span.label;
+  return {...anchor, make: () => first.parentNode ? element("span") : first};
 }
 
-function part(name, span) {
+// Only the last of a line's elements has the label for a screen reader, which so hears it after the words.
+function lineRange(span) {
+  let last = null;
+  const make = () => {
+    last?.removeAttribute("data-spoken");
+    last = styled("line", span);
+    last.dataset.spoken = ` (${span.spoken ?? span.label})`;
+    return last;
+  };
+  return {...span, make};
+}
+
+function styled(name, span) {
   const made = element("span", {className: `${name} ${span.className ?? ""}`.trim(), title: span.title});
-  made.style.setProperty("--lane", span.lane);
+  made.style.setProperty("--level", span.level);
   if (span.colour) made.style.setProperty("--colour", span.colour);
   return made;
 }

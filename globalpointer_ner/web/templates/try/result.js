@@ -1,6 +1,6 @@
 // Draw one prediction of the server's.
 import {unitOffsets} from "shared/offsets.js";
-import {cutPassages, spread} from "shared/passages.js";
+import {cutPassages, rangesByPassage} from "shared/passages.js";
 import {drawSpans} from "shared/spans.js";
 
 // Steps of the golden angle keep neighbouring hues far apart, however many labels there are.
@@ -12,5 +12,5 @@ export function drawResult(text, entities, labels) {
     start: unit(start), end: unit(end), label, colour: colourOf(labels.indexOf(label)), title: `${label}, score ${score}`,
   }));
   const passages = cutPassages(text, spans);
-  return spread(passages, spans).map((own, index) => drawSpans(text, passages[index], own));
+  return rangesByPassage(passages, spans).map((own, index) => drawSpans(text, passages[index], own));
 }
