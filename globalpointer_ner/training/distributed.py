@@ -1,58 +1,72 @@
-"""Devices and processes: which there are, the precision that suits them, and how they fail."""
+"""Training on one device or several: this process's device, shared gradients, and failures of the machine."""
 
-import atexit
+import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
-from accelerate.utils import is_tensorboard_available
 from safetensors import SafetensorError
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
 
-from globalpointer_ner.config.schema import Training
-from globalpointer_ner.errors import RunError, first_line, missing_extra
-from globalpointer_ner.nn.devices import choose_device, cpu_has_bf16, using_threads
+from globalpointer_ner.errors import RunError, first_line
+from globalpointer_ner.nn.devices import choose_device, has_bf16, using_threads
+from globalpointer_ner.training.launch import STEP_TIMEOUT, process_count, process_group
 
+# In a narrower encoder on a CPU, the casts to bf16 cost about what the products save.
 BF16_WIDTH = 256
 
 
-def start_accelerator(training: Training, folder: Path) -> tuple[Accelerator, torch.device]:
-    if training.tensorboard and not is_tensorboard_available():
-        raise missing_extra("tensorboard")  # accelerate would skip the tracker without a word.
-    device = choose_device(training.device)
-    accelerator = Accelerator(
-        cpu=device.type == "cpu",
-        mixed_precision="no",  # TrainingState casts, so that a method can opt out and a sweep can vary the precision.
-        log_with="tensorboard" if training.tensorboard else None,
-        project_dir=str(folder),
-        kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False)],
-    )
-    if accelerator.num_processes == 1:
-        return accelerator, device
-    atexit.register(_disband)
-    return accelerator, accelerator.device
+def training_device(name: str) -> torch.device:
+    """This process's device. Several processes take a GPU each, or else the CPU."""
+    device = choose_device(name)
+    if process_count() == 1:
+        return device
+    if device.type != "cuda":
+        return torch.device("cpu")
+    device = choose_device(f"cuda:{os.environ.get('LOCAL_RANK', '0')}")
+    torch.cuda.set_device(device)
+    return device
 
 
 def resolve_precision(precision: str, device: torch.device, width: int) -> str:
-    """`width` is the encoder's: in a narrow one on a CPU, the casts cost about what the products save."""
+    """The named precision, or for `auto` the fastest for an encoder of this width."""
     if precision != "auto":
         return precision
     if device.type == "cuda":
-        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
-    return "bf16" if device.type == "cpu" and width >= BF16_WIDTH and cpu_has_bf16() else "fp32"
+        return "bf16" if has_bf16(device) else "fp16"
+    return "bf16" if width >= BF16_WIDTH and has_bf16(device) else "fp32"
 
 
-def on_any_rank(accelerator: Accelerator, *flags: bool) -> list[bool]:
-    if accelerator.num_processes == 1:
-        return list(flags)
-    votes = torch.tensor(flags, dtype=torch.float32, device=accelerator.device)
-    return [count > 0 for count in accelerator.reduce(votes, "sum").tolist()]
+def with_shared_gradients(module: nn.Module, device: torch.device) -> nn.Module:
+    """The module itself, or among several processes, a wrapper that averages their gradients."""
+    if process_count() == 1:
+        return module
+    backend = "nccl" if device.type == "cuda" and torch.distributed.is_nccl_available() else "gloo"
+    group = process_group(backend, STEP_TIMEOUT)
+    # A newer torch renames `broadcast_buffers`, and an older one does not know the new name.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        return DistributedDataParallel(module, process_group=group, broadcast_buffers=False)
+
+
+def sum_over_processes(values: Tensor) -> Tensor:
+    """The sum of every process's `values`, on the CPU."""
+    total = values.to("cpu", copy=True)
+    if process_count() > 1:
+        torch.distributed.all_reduce(total, group=process_group("gloo", STEP_TIMEOUT))
+    return total
+
+
+def on_any_process(*flags: bool) -> list[bool]:
+    """For each flag, whether any process has it set."""
+    return [votes > 0 for votes in sum_over_processes(torch.tensor(flags, dtype=torch.int32)).tolist()]
 
 
 @contextmanager
 def borrowed_torch(threads: int | None) -> Iterator[None]:
-    """A run seeds torch and may set its threads, and leaves both as it found them."""
+    """Restore torch's random state and thread count after the block, in which a run sets both."""
     gpus = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else []
     with torch.random.fork_rng(gpus), using_threads(threads):
         yield
@@ -60,7 +74,7 @@ def borrowed_torch(threads: int | None) -> Iterator[None]:
 
 @contextmanager
 def explained_failures(folder: Path) -> Iterator[None]:
-    """Failures of the machine, which torch and safetensors wrap in errors of their own."""
+    """Turn a full disk or a lost process, which torch and safetensors wrap in their own errors, into a `RunError`."""
     kept = "The last checkpoint and the best model are whole; run the same command with --resume."
     try:
         yield
@@ -69,11 +83,6 @@ def explained_failures(folder: Path) -> Iterator[None]:
         if isinstance(cause, OSError | SafetensorError):
             raise RunError(f"could not save: {first_line(cause)}", str(folder), f"Free some space. {kept}") from None
         lost = isinstance(error, torch.distributed.DistError) or "gloo" in str(error).lower()
-        if lost and torch.distributed.is_initialized():
+        if lost and process_count() > 1:
             raise RunError("lost contact with another process", hint=kept) from None
         raise
-
-
-def _disband() -> None:
-    if torch.distributed.is_initialized():
-        torch.distributed.destroy_process_group()

@@ -1,5 +1,10 @@
-"""This process as its launcher sees it: its place among the others, and requests to stop. One alone needs no torch."""
+"""This process among the others that its launcher started, and requests to stop. One alone needs no torch.
 
+torchrun and `accelerate launch` both describe the processes in environment variables. gpner talks through process
+groups of its own, so it neither depends on a caller's `Accelerator` nor disturbs it.
+"""
+
+import atexit
 import math
 import os
 import signal
@@ -7,39 +12,95 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from datetime import timedelta
+from functools import cache
 from typing import Any, TypeVar
 
-from globalpointer_ner.config.schema import Training
+from globalpointer_ner.errors import RunError, first_line
 
 T = TypeVar("T")
+# How long a process waits for the others in a step, and for the first alone, whose teacher may score text for hours.
+STEP_TIMEOUT = timedelta(minutes=30)
+FIRST_PROCESS_TIMEOUT = timedelta(days=7)
 
 
-def is_main_process() -> bool:
-    return os.environ.get("RANK", "0") == "0"
+def process_rank() -> int:
+    return int(os.environ.get("RANK", "0"))
 
 
 def process_count() -> int:
     return int(os.environ.get("WORLD_SIZE", "1"))
 
 
-def from_first_process(training: Training, decide: Callable[[], T]) -> T:
-    """What `decide` gives there. The others may not see the run's folder, and their machines may differ."""
+def is_main_process() -> bool:
+    return process_rank() == 0
+
+
+def from_first_process(decide: Callable[[], T]) -> T:
+    """What `decide` gives on the first process. The others may not see the run's folder, and their machines differ."""
     if process_count() == 1:
         return decide()
 
-    from accelerate.utils import broadcast_object_list
+    from torch.distributed import broadcast_object_list
 
-    from globalpointer_ner.training.distributed import start_accelerator
+    group = process_group("gloo", FIRST_PROCESS_TIMEOUT)
+    outcome: list[Any] = [None, None]
+    if is_main_process():
+        try:
+            outcome[0] = decide()
+        except Exception as error:
+            broadcast_object_list([None, first_line(error)], 0, group)
+            raise
+    broadcast_object_list(outcome, 0, group)
+    decision, failure = outcome
+    if failure:
+        raise RunError(f"the first process failed: {failure}")
+    return decision
 
-    start_accelerator(training, Path())
-    return broadcast_object_list([decide() if is_main_process() else None])[0]
+
+def from_every_process(own: list[T]) -> list[T]:
+    """All processes' lists, joined in the order of their ranks."""
+    if process_count() == 1:
+        return own
+
+    from torch.distributed import all_gather_object
+
+    lists: list[list[T]] = [[] for _ in range(process_count())]
+    all_gather_object(lists, own, process_group("gloo", STEP_TIMEOUT))
+    return [item for each in lists for item in each]
+
+
+def process_group(backend: str, timeout: timedelta) -> Any:
+    """A group of all the processes. It lasts until they exit, so a sweep's runs share it."""
+    from torch import distributed
+
+    if not distributed.is_initialized():
+        distributed.init_process_group("gloo", timeout=STEP_TIMEOUT)
+        atexit.register(_disband)
+    return _new_group(distributed.group.WORLD, backend, timeout)
+
+
+@cache
+def _new_group(world: Any, backend: str, timeout: timedelta) -> Any:
+    """One group for each backend and timeout, and for each `world`, since a caller may disband one and start anew."""
+    from torch import distributed
+
+    return distributed.new_group(backend=backend, timeout=timeout)
+
+
+def _disband() -> None:
+    from torch import distributed
+
+    _new_group.cache_clear()
+    if distributed.is_initialized():
+        distributed.destroy_process_group()
 
 
 @contextmanager
 def stop_requests() -> Iterator[threading.Event]:
-    """Ctrl-C and SIGTERM let the step finish, so that it can be saved. A second Ctrl-C does not wait."""
-    stop, first_at = threading.Event(), math.inf
+    """An event that Ctrl-C and SIGTERM set, so that the step can finish and be saved. A second Ctrl-C does not wait."""
+    stop = threading.Event()
+    first_at = math.inf
 
     def request(number: int, _: Any) -> None:
         nonlocal first_at

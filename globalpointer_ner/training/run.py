@@ -19,12 +19,12 @@ def train(
     """Train a model in `config.output_dir`. Returns `summary.json`; among several processes, on the first only."""
     stopwatch = Stopwatch()
     folder = RunFolder(config.output_dir)
-    record = from_first_process(config.training, folder.record) if resume else None
+    record = from_first_process(folder.record) if resume else None
     if record:
         config = record.as_begun(config)
     splits = _read_data(config)
     with folder.claimed(config, splits, resume, overwrite):
-        if record and from_first_process(config.training, folder.summary.exists):
+        if record and from_first_process(folder.summary.exists):
             logger.info("This run has finished; there is nothing to resume.")
         else:
             _plan_fit_and_score(config, splits, folder, record, stopwatch, on_step)
@@ -58,10 +58,10 @@ def _plan_fit_and_score(
     check_methods(config, splits)
     with borrowed_torch(config.training.threads):
         if record:
-            plan = from_first_process(config.training, lambda: resumed_plan(record, config, splits, stopwatch))
+            plan = from_first_process(lambda: resumed_plan(record, config, splits, stopwatch))
         else:
-            plan = from_first_process(config.training, lambda: make_plan(config, splits, stopwatch))
-        taught = from_first_process(config.training, lambda: with_methods_text(plan, splits, folder.path))
+            plan = from_first_process(lambda: make_plan(config, splits, stopwatch))
+        taught = from_first_process(lambda: with_methods_text(plan, splits, folder.path))
         dataset = prepare(plan, taught)
         with explained_failures(folder.path):
             if is_main_process() and not record:

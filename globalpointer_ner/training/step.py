@@ -2,13 +2,11 @@
 
 import math
 import random
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
-from accelerate import Accelerator
 from torch import Tensor
 
 from globalpointer_ner.errors import RunError, logger
@@ -18,6 +16,8 @@ from globalpointer_ner.nn.devices import is_out_of_memory
 from globalpointer_ner.storage.model_folder import Precision
 from globalpointer_ner.training.batching import Step, Streams
 from globalpointer_ner.training.dataset import Dataset
+from globalpointer_ner.training.distributed import sum_over_processes, training_device, with_shared_gradients
+from globalpointer_ner.training.launch import process_count, process_rank
 from globalpointer_ner.training.methods import METHODS
 from globalpointer_ner.training.network import build_model, suit_machine
 from globalpointer_ner.training.objective import Objective
@@ -29,13 +29,12 @@ from globalpointer_ner.training.schedule import Schedule
 class TrainingState:
     """The model in training, with its methods, optimiser and batches."""
 
-    def __init__(self, plan: Plan, dataset: Dataset, accelerator: Accelerator, device: torch.device) -> None:
+    def __init__(self, plan: Plan, dataset: Dataset) -> None:
         training = plan.training
         self.training = training
         self.seed = plan.seed
         self.dataset = dataset
-        self.accelerator = accelerator
-        self.device = device
+        self.device = device = training_device(training.device)
         self.streams = Streams(dataset, training, plan.seed)
         # The steps that the run's epochs have, which no revision of the schedule goes past.
         self.most_steps = self.streams.labelled.epoch_ends(training.epochs)[-1] if training.epochs else math.inf
@@ -49,9 +48,7 @@ class TrainingState:
             if METHODS[name].applies(dataset)
         }
         self.objective = Objective(model, self.methods, dataset, training.freeze_embeddings).to(device)
-        # torch objects to the name under which accelerate passes `broadcast_buffers`.
-        with warnings.catch_warnings(action="ignore", category=FutureWarning):
-            self.wrapped = accelerator.prepare_model(self.objective, device_placement=False)
+        self.wrapped: Any = with_shared_gradients(self.objective, device)
 
         self.optimiser = build_optimiser(self.objective, training)
         self.half = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(training.precision)
@@ -82,10 +79,10 @@ class TrainingState:
         names = ["loss", *(self.methods[name].term_name for name in weights)]
         while (totals := self._try_local_gradients(number, step, weights, names)) is None:
             self._split_further(step)
-        if self.accelerator.num_processes > 1:
+        if process_count() > 1:
             # Ranks make different numbers of passes, or none, so they meet in one more that adds nothing.
             self.scaler.scale(self.wrapped(None, step, weights).total).backward()
-            totals = self.accelerator.reduce(totals, "sum")
+            totals = sum_over_processes(totals)
         return dict(zip(names, totals.tolist(), strict=True))
 
     @contextmanager
@@ -124,8 +121,8 @@ class TrainingState:
         self, number: int, step: Step, weights: Mapping[str, float], names: list[str]
     ) -> Tensor | None:
         """This process's share of each named term; None if memory ran out."""
-        rank = self.accelerator.process_index
-        processes = self.accelerator.num_processes
+        rank = process_rank()
+        processes = process_count()
         self._seed(number, f"rank {rank}")
         for method in self.methods.values():
             method.before_step()
@@ -147,7 +144,7 @@ class TrainingState:
 
     def _split_further(self, step: Step) -> None:
         self.optimiser.zero_grad()
-        rows = math.ceil(max(len(part.examples) for part in step.parts) / self.accelerator.num_processes)
+        rows = math.ceil(max(len(part.examples) for part in step.parts) / process_count())
         if self.splits >= rows:
             raise RunError(
                 "out of memory with a single window in the batch",

@@ -3,6 +3,7 @@
 import math
 import sys
 import time
+from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any
@@ -13,11 +14,12 @@ from globalpointer_ner.progress import Report
 from globalpointer_ner.storage.checkpoints import load_checkpoint, save_checkpoint
 from globalpointer_ner.training.clock import MOST_VALIDATIONS, Clock, Length, ScoringTimes, Stopwatch, tagging_seconds
 from globalpointer_ner.training.dataset import Dataset
-from globalpointer_ner.training.distributed import on_any_rank, start_accelerator
+from globalpointer_ner.training.distributed import on_any_process
 from globalpointer_ner.training.launch import from_first_process, is_main_process, process_count, stop_requests
 from globalpointer_ner.training.plan import Plan
 from globalpointer_ner.training.run_folder import RunFolder
 from globalpointer_ner.training.step import TrainingState
+from globalpointer_ner.training.tensorboard_log import TensorBoardLog
 from globalpointer_ner.training.validation import save_model, validate
 
 # What the clock allows for work that it cannot time beforehand: saving the model, and drawing the plots.
@@ -50,19 +52,29 @@ def fit(
     plan: Plan, dataset: Dataset, splits: Splits, folder: RunFolder, stopwatch: Stopwatch, on_step: Report | None
 ) -> Progress:
     """Train from the newest whole checkpoint, or from the start, to the end. The model is saved in the folder."""
-    state = TrainingState(plan, dataset, *start_accelerator(plan.training, folder.path))
-    return _Trainer(plan, state, splits, folder, stopwatch).run(on_step if is_main_process() else None)
+    state = TrainingState(plan, dataset)
+    with ExitStack() as stack:
+        logs_here = plan.training.tensorboard and is_main_process()
+        board = stack.enter_context(closing(TensorBoardLog(folder.tensorboard))) if logs_here else None
+        return _Trainer(plan, state, splits, folder, stopwatch, board).run(on_step if is_main_process() else None)
 
 
 class _Trainer:
     def __init__(
-        self, plan: Plan, state: TrainingState, splits: Splits, folder: RunFolder, stopwatch: Stopwatch
+        self,
+        plan: Plan,
+        state: TrainingState,
+        splits: Splits,
+        folder: RunFolder,
+        stopwatch: Stopwatch,
+        board: TensorBoardLog | None,
     ) -> None:
         self.plan = plan
         self.state = state
         self.splits = splits
         self.folder = folder
         self.stopwatch = stopwatch
+        self.board = board
         self.progress = self._restore()
         self.saved_at = time.monotonic()
         minutes = plan.training.minutes
@@ -73,7 +85,6 @@ class _Trainer:
         progress = self.progress
         training = self.plan.training
         self._announce()
-        state.accelerator.init_trackers(self.folder.tensorboard.name)
         with stop_requests() as stop:
             while progress.step < state.schedule.steps and progress.stale < (training.patience or math.inf):
                 logged = self._step()
@@ -86,22 +97,18 @@ class _Trainer:
                 if validating:
                     self._validate()
                 votes = stop.is_set(), self._checkpoint_is_due(), self._clock_is_due()
-                stopping, saving, reading_clock = on_any_rank(state.accelerator, *votes)
+                stopping, saving, reading_clock = on_any_process(*votes)
                 if reading_clock:
                     self._follow_clock()
                 if saving or stopping:
                     self._checkpoint()
                 if stopping:
-                    state.accelerator.wait_for_everyone()
                     hint = "Run the same command with --resume, in place of any --overwrite, to continue."
                     raise Interrupted(f"stopped and saved at step {progress.step} of {state.schedule.steps}", hint=hint)
         if progress.step < state.schedule.steps:
             logger.info("Stopping early: dev F1 has not risen in %d validations.", progress.stale)
         if self.clock:
             self._revise_plan(minutes=None, max_steps=state.schedule.steps)
-        # Not `end_training`, which would also disband the processes: a sweep has more runs for them.
-        for tracker in state.accelerator.trackers:
-            tracker.finish()
         return progress
 
     def _announce(self) -> None:
@@ -115,7 +122,7 @@ class _Trainer:
 
     def _restore(self) -> Progress:
         """The first process reads the checkpoint and hands it on, so machines need no shared disk."""
-        stored = from_first_process(self.plan.training, lambda: load_checkpoint(self.folder.checkpoints))
+        stored = from_first_process(lambda: load_checkpoint(self.folder.checkpoints))
         progress = Progress(**stored["progress"]) if stored else Progress()
         if stored:
             self.state.load_state_dict(stored["learner"])
@@ -139,7 +146,8 @@ class _Trainer:
     def _log(self, values: dict[str, Any]) -> None:
         if is_main_process():
             self.folder.log({"step": self.progress.step, **values})
-            self.state.accelerator.log(values, step=self.progress.step)
+        if self.board:
+            self.board.write(self.progress.step, values)
 
     def _validation_is_due(self) -> bool:
         """By default after each epoch, or each few where epochs are so many that scoring would outweigh them."""
@@ -197,7 +205,7 @@ class _Trainer:
             between_validations = sys.maxsize if every == "end" else every
             return self.clock.decide(step, schedule.steps, between_validations, self.progress.seconds)
 
-        length = from_first_process(self.plan.training, decide)
+        length = from_first_process(decide)
         if length.steps != schedule.steps:
             self.state.schedule = schedule.revised(step, length.steps)
         if length.steps != schedule.steps or every is None:
@@ -224,10 +232,14 @@ class _Trainer:
         return overdue or bool(training.checkpoint_steps and self.progress.step % training.checkpoint_steps == 0)
 
     def _checkpoint(self) -> None:
-        if is_main_process():
+        """The other processes wait, since a launcher ends them all as soon as one exits."""
+
+        def save() -> None:
             self.progress.elapsed = self.stopwatch.seconds
             stored = {"learner": self.state.state_dict(), "progress": asdict(self.progress)}
             save_checkpoint(self.folder.checkpoints, self.progress.step, stored, self.plan.training.keep_checkpoints)
+
+        from_first_process(save)
         self.saved_at = time.monotonic()
 
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from accelerate.utils import gather_object
-
 from globalpointer_ner.documents import Document, RawSpan
 from globalpointer_ner.evaluation.evaluate import Evaluation, judged
 from globalpointer_ner.inference.calibration import MIN_LOGIT, fit_decisions, fit_despite_gaps
@@ -13,6 +11,7 @@ from globalpointer_ner.inference.thresholds import Threshold, above, minimum_log
 from globalpointer_ner.storage.model_card import write_card
 from globalpointer_ner.storage.model_files import publish
 from globalpointer_ner.storage.model_folder import ModelSettings
+from globalpointer_ner.training.launch import from_every_process, process_count, process_rank
 from globalpointer_ner.training.step import TrainingState
 
 
@@ -36,11 +35,10 @@ def validate(state: TrainingState, dev: Sequence[Document], tune: bool = True) -
 
 def _predict(state: TrainingState, dev: Sequence[Document], floor: Threshold) -> list[list[RawSpan]]:
     """With raw scores. Each process takes its share of the documents."""
-    accelerator = state.accelerator
-    own = range(accelerator.process_index, len(dev), accelerator.num_processes)
+    own = range(process_rank(), len(dev), process_count())
     with state.recognizer() as recognizer:
         found = list(recognizer.raw_stream([dev[index].text for index in own], floor))
-    shares: dict[int, list[RawSpan]] = dict(gather_object(list(zip(own, found, strict=True))))
+    shares: dict[int, list[RawSpan]] = dict(from_every_process(list(zip(own, found, strict=True))))
     return judged(dev, [shares[index] for index in range(len(dev))])
 
 

@@ -5,7 +5,6 @@ python scripts/benchmarks/step_cost.py --config scripts/benchmarks/experiments/f
 
 import argparse
 import time
-from pathlib import Path
 
 from globalpointer_ner.cli.allocator import keep_freed_memory
 from globalpointer_ner.config import load_config
@@ -13,7 +12,6 @@ from globalpointer_ner.corpus.splits import read_splits
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.training.clock import Stopwatch
 from globalpointer_ner.training.dataset import prepare
-from globalpointer_ner.training.distributed import start_accelerator
 from globalpointer_ner.training.planning.planner import make_plan
 from globalpointer_ner.training.step import TrainingState
 
@@ -32,9 +30,7 @@ def main() -> None:
         config = load_config(arguments.config, changes)
         splits = read_splits(config.data, Findings())
         plan = make_plan(config, splits, Stopwatch())
-        states[name] = TrainingState(
-            plan, prepare(plan, splits), *start_accelerator(config.training, Path(config.output_dir))
-        )
+        states[name] = TrainingState(plan, prepare(plan, splits))
     if arguments.compile:
         states["compiled"].objective.model.encoder.compile(dynamic=True)
     seconds: dict[str, list[float]] = {name: [] for name in states}

@@ -10,10 +10,9 @@ from globalpointer_ner.errors import Findings
 from globalpointer_ner.training.batching import Part, Step
 from globalpointer_ner.training.clock import Stopwatch
 from globalpointer_ner.training.dataset import prepare
-from globalpointer_ner.training.distributed import start_accelerator
+from globalpointer_ner.training.launch import process_rank
 from globalpointer_ner.training.passes import Passes
 from globalpointer_ner.training.planning.planner import make_plan
-from globalpointer_ner.training.run_folder import RunFolder
 from globalpointer_ner.training.step import TrainingState
 
 from support.running import toy_config
@@ -22,9 +21,7 @@ from support.running import toy_config
 def make_state(config):
     splits = read_splits(config.data, Findings())
     plan = make_plan(config, splits, Stopwatch())
-    return TrainingState(
-        plan, prepare(plan, splits), *start_accelerator(config.training, RunFolder(config.output_dir).path)
-    )
+    return TrainingState(plan, prepare(plan, splits))
 
 
 def toy_state(folder, encoder, changes):
@@ -59,4 +56,4 @@ if __name__ == "__main__":
         "parameters": stored["parameters"],
         "multipliers": {name: own.get("multiplier", own) for name, own in stored["methods"].items() if own},
     }
-    torch.save(held, f"{sys.argv[4]}/rank{state.accelerator.process_index}.pt")
+    torch.save(held, f"{sys.argv[4]}/rank{process_rank()}.pt")

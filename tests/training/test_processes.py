@@ -64,6 +64,31 @@ def test_two_processes_give_the_gradients_of_one_and_stay_equal(tmp_path, encode
     assert first["multipliers"]["rdrop"]["value"] > 0
 
 
+SLOW_FIRST_PROCESS = """
+import time
+from datetime import timedelta
+
+from torch import distributed
+
+from globalpointer_ner.training import launch
+
+distributed.init_process_group("gloo")  # The caller's own group, which is soon as impatient as a step's.
+distributed.barrier()
+launch.STEP_TIMEOUT = timedelta(seconds=0.5)
+distributed.distributed_c10d._set_pg_timeout(launch.STEP_TIMEOUT)
+print(launch.from_first_process(lambda: time.sleep(2) or f"scored by {launch.process_rank()}"))
+launch.from_first_process(lambda: 1 / 0)
+"""
+
+
+def test_the_others_wait_for_the_first_process_however_slow_and_hear_of_its_failure():
+    place = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port(), "WORLD_SIZE": 2}
+    processes = [start([sys.executable, "-c", SLOW_FIRST_PROCESS], RANK=n, **place) for n in (0, 1)]
+    (said, _), (other_said, _) = finish(*processes)
+    assert "scored by 0" in said and "ZeroDivisionError" in said
+    assert "scored by 0" in other_said and "the first process failed: division by zero" in other_said
+
+
 def test_two_nodes_sweep_and_only_the_first_writes(tmp_path, encoder):
     config, port = toy_config(tmp_path, encoder, EVERY_METHOD), free_port()
     sweep = [*COMMAND[1:], "sweep", "--config", config, "--vary=training.max_steps=2,50", "--seeds=1"]

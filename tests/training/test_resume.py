@@ -7,6 +7,8 @@ import sys
 
 import pytest
 import torch
+from huggingface_hub import metadata_load
+from safetensors.torch import load_file, save_file
 
 from globalpointer_ner import Recognizer
 from globalpointer_ner.nn.model import SpanModel
@@ -48,6 +50,18 @@ def resumes_exactly(config, unbroken):
     assert result.status == 0, result.err
     assert weights(run) == weights(unbroken) and events(run) == events(unbroken)
     return result.err
+
+
+def test_a_resume_reads_the_commit_that_the_run_began_with(tmp_path, encoder, hub, unbroken):
+    (hub.push("acme/encoder", encoder, "1" * 40) / "README.md").write_text("---\nlicense: mit\n---\n")
+    config = toy_config(tmp_path, "acme/encoder", CHANGES)
+    assert interrupt(config, 5).status == 130
+    newer = hub.push("acme/encoder", encoder, "2" * 40) / "model.safetensors"
+    save_file({name: value + 1 for name, value in load_file(newer).items()}, newer, {"format": "pt"})
+
+    resumes_exactly(config, unbroken)
+    card = metadata_load(tmp_path / "run/model/README.md")
+    assert (card["base_model"], card["license"]) == ("acme/encoder", "mit")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -19,7 +19,6 @@ from statistics import fmean
 from typing import Any
 
 import torch
-from accelerate.utils import gather_object
 from torch import Tensor
 
 from globalpointer_ner.config import schema
@@ -29,6 +28,7 @@ from globalpointer_ner.errors import ConfigError, Findings
 from globalpointer_ner.nn.adversary import LanguageAdversary
 from globalpointer_ner.training.batching import Step
 from globalpointer_ner.training.dataset import Dataset
+from globalpointer_ner.training.launch import from_every_process
 from globalpointer_ner.training.methods.base import Method
 from globalpointer_ner.training.methods.multiplier import Multiplier
 from globalpointer_ner.training.passes import Passes
@@ -108,7 +108,7 @@ class Adversary(Method):
 
     def after_step(self, terms: Mapping[str, float], step: Step) -> dict[str, float]:
         self.losses.append(terms["loss"])
-        self._rehearse(gather_object(self.seen))
+        self._rehearse(from_every_process(self.seen))
         if len(step.language_tokens) < 2:
             return {}
         chance = math.log(len(step.language_tokens))

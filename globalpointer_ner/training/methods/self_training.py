@@ -11,7 +11,6 @@ from dataclasses import asdict
 from typing import Any
 
 import torch
-from accelerate.utils import gather_object
 from torch import Tensor
 
 from globalpointer_ner.config import schema
@@ -20,6 +19,7 @@ from globalpointer_ner.inference.decoding import Nesting
 from globalpointer_ner.nn.losses import span_loss
 from globalpointer_ner.training.batching import Step
 from globalpointer_ner.training.dataset import Dataset
+from globalpointer_ner.training.launch import from_every_process
 from globalpointer_ner.training.methods.base import Method
 from globalpointer_ner.training.methods.entity_rate import LENIENCE, PLAUSIBLE, EntityRate, Tally
 from globalpointer_ner.training.methods.multiplier import Multiplier
@@ -58,7 +58,7 @@ class SelfTraining(Method):
         return passes.mean(pseudo_label_loss(passes.scores[0], clean, batch.candidates, self.decoding, self.nesting))
 
     def after_step(self, terms: Mapping[str, float], step: Step) -> dict[str, float]:
-        tallies = gather_object(self.tallies)
+        tallies = from_every_process(self.tallies)
         for language, rate in self.rates.items():
             own = (tally for name, tally in tallies if name == language)
             rate.update(Tally(*map(sum, zip(*own, strict=True))))

@@ -37,12 +37,21 @@ def plan_model(
         width = min(max(len(settings.labels), NARROWEST_PROJECTION), WIDEST_PROJECTION)
         settings = settings.model_copy(update={"projection": width})
     facts = {
-        "encoder": _public_name(wanted.start_from or pretrained.name),
+        **_origin(pretrained, wanted.start_from),
         "data": _describe(config.data, splits.train),
     }
     return settings.model_copy(
         update={"relabel": splits.mapping, "keep_labels": config.data.keep_labels, "training": facts}
     )
+
+
+def _origin(pretrained: Pretrained, start_from: str | None) -> dict[str, str | None]:
+    """What the model card says of the encoder: its name, its name on the hub if it has one, and its licence."""
+    if start_from:
+        earlier = read_settings(Path(pretrained.name)).training
+        return {"encoder": _public_name(start_from), **{key: earlier.get(key) for key in ("base_model", "licence")}}
+    hub_name = pretrained.name if pretrained.revision else None
+    return {"encoder": hub_name or Path(pretrained.name).name, "base_model": hub_name, "licence": pretrained.licence()}
 
 
 def _public_name(name: str) -> str:

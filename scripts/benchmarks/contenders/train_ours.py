@@ -1,7 +1,5 @@
 """gpner's own steps, with the schedule fitted to the time."""
 
-from pathlib import Path
-
 import torch
 from clock import JOB, Budget, finish, given
 
@@ -13,7 +11,6 @@ from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.inference.torch_backend import TorchBackend
 from globalpointer_ner.training.clock import Stopwatch
 from globalpointer_ner.training.dataset import prepare
-from globalpointer_ner.training.distributed import start_accelerator
 from globalpointer_ner.training.planning.planner import make_plan
 from globalpointer_ner.training.schedule import Schedule
 from globalpointer_ner.training.step import TrainingState
@@ -24,7 +21,7 @@ config = load_config(JOB["config"], changes)
 splits = read_splits(config.data, Findings())
 plan = make_plan(config, splits, Stopwatch())
 prepared = prepare(plan, splits)
-state = TrainingState(plan, prepared, *start_accelerator(config.training, Path(JOB["folder"])))
+state = TrainingState(plan, prepared)
 budget, rows = Budget(), 0
 while not budget.spent:
     if budget.seconds:
