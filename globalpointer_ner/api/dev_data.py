@@ -11,7 +11,7 @@ from globalpointer_ner.training.run_folder import RunFolder
 
 def dev_of_run(model: Path) -> list[Document]:
     """The dev data of the run that holds this model folder, under the model's labels. Empty if no run holds it."""
-    run = RunFolder(model.resolve().parent)
-    if run.model != model.resolve() or not run.record.is_file():
+    run = RunFolder.of_model(model)
+    if run is None:
         return []
     return read_splits(config_from({"data": run.labelled_data()}).data, Findings()).dev
