@@ -10,7 +10,8 @@ from globalpointer_ner.config.schema import as_sources
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings, UsageError
 from globalpointer_ner.io import writing
-from globalpointer_ner.io.sources import read_some
+from globalpointer_ner.io.formats.registry import WRITERS
+from globalpointer_ner.io.sources import read_together
 
 # A path or several; or documents, records or a `datasets.Dataset` in memory.
 Given = str | os.PathLike[str] | Source | Iterable[Any]
@@ -19,23 +20,26 @@ Given = str | os.PathLike[str] | Source | Iterable[Any]
 def read_documents(data: Given, **options: Any) -> list[Document]:
     """The documents in a file, folder, glob or dataset. `options` are a source's, such as `format="conll"`."""
     findings = Findings()
-    documents = [document for source in sources(data, **options) for document in read_some(source, findings)]
+    documents = list(read_together(sources(data, **options), findings))
     findings.log()
     return documents
 
 
 def write_documents(documents: Iterable[Document], path: str | os.PathLike[str], format: str | None = None) -> None:
-    """The file appears whole or not at all. Without a `format`, its suffix decides."""
-    target, findings = Path(path).expanduser(), Findings()
+    """Write a file that appears whole or not at all. Without a `format`, its suffix decides; `.gz` compresses it."""
+    target = Path(path).expanduser()
+    findings = Findings()
     form = format or writing.format_of_suffix(target)
     if form is None:
-        hint = f"End it in .jsonl, .conll or .csv, or give `format`: {', '.join(writing.CANNOT_HOLD)}."
+        hint = f"End it in .jsonl, .conll or .csv, or give `format`: {', '.join(WRITERS)}."
         raise UsageError("does not say which format to write", str(path), hint)
     writing.write_documents(documents, writing.check_target(form, target), target, findings)
     findings.log()
 
 
 def sources(data: Given, **options: Any) -> list[Source]:
+    """The sources that a path, several paths or documents in memory stand for, each with these options."""
+
     def source(given: Any) -> Source:
         if isinstance(given, Source):
             given = {key: getattr(given, key) for key in given.model_fields_set}

@@ -99,7 +99,7 @@ class System:
     def _stored_predictions(
         self, documents: Sequence[Document], findings: Findings, threshold: Threshold | None
     ) -> Answers:
-        stored = [document for source in self.stored for document in read_some(source, findings)]
+        stored = [document for source in self.stored for document in read_some(source, findings, predictions=True)]
         if all(document.entities is None for document in stored):
             raise DataError("has no labelled documents", self.name, 'Predictions need "entities", even if empty.')
         matched = match_predictions(documents, stored, findings)

@@ -3,7 +3,10 @@
 import contextlib
 import io
 import os
+import signal
 import sys
+import threading
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
@@ -52,6 +55,19 @@ def _gpner(
     """Train and run named-entity recognisers for long, nested and multilingual text."""
 
 
+@contextlib.contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """Turn SIGTERM into an exit that unwinds the stack, so that drafts and temporary folders are removed."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0 when done, 2 for bad input, 130 when interrupted and 1 for any other failure."""
     # We report on loading ourselves; their tables of unused weights only alarm.
@@ -66,7 +82,8 @@ def main(arguments: list[str] | None = None) -> None:
     collect_less_often()
     try:
         try:
-            app(arguments, prog_name="gpner")
+            with _unwinding_on_sigterm():
+                app(arguments, prog_name="gpner")
         finally:
             with contextlib.suppress(BrokenPipeError):
                 sys.stdout.flush()

@@ -1,5 +1,6 @@
 """Send documents where `--to` and `--output` say, and never over an input."""
 
+import errno
 import glob
 import os
 import re
@@ -33,6 +34,7 @@ def protect_inputs(output: Path | None, sources: Sequence["Source"] = (), others
             over, as the command has its own words for them.
     """
     if output is None:
+        _protect_from_redirection(sources)
         return
     if _is_stored(output):
         raise UsageError("is part of a model or a run, which it would damage", str(output), "Write to another file.")
@@ -45,6 +47,7 @@ def protect_inputs(output: Path | None, sources: Sequence["Source"] = (), others
 
 
 def deliver(documents: Iterable[Document], form: str, output: Path | None, findings: Findings) -> None:
+    """Write the documents to a path or to standard output, and then log the findings."""
     from globalpointer_ner.io.writing import write_documents
 
     with until_closed():
@@ -61,10 +64,24 @@ def until_closed() -> Iterator[None]:
     except BrokenPipeError:
         # What is still buffered must not fail at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        if error.filename is None and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            error.filename = "standard output"
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
+def _protect_from_redirection(sources: Sequence["Source"]) -> None:
+    """Refuse an input that standard output goes to. Within a folder or glob, such a file is passed over instead."""
+    from globalpointer_ner.io.files import is_standard_output
+
+    for source in sources:
+        if is_standard_output(Path(source.path).expanduser()):
+            raise UsageError("is both an input and where the output goes", source.path, "Write to another file.")
 
 
 def _is_stored(output: Path) -> bool:
-    """By its own name or through a link. A file that is not there yet counts: a stray `model.onnx` would be loaded."""
+    """Whether it is, or links to, a model's or a run's file. One not yet there counts, as it would be loaded."""
     from globalpointer_ner.storage.model_folder import SETTINGS_FILE
 
     for path in (output.parent.resolve() / output.name, output.resolve()):

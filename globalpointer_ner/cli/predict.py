@@ -12,7 +12,7 @@ from typer import Argument, Option
 from globalpointer_ner.cli import console, options
 from globalpointer_ner.cli.highlight import highlight
 from globalpointer_ner.cli.output import deliver, protect_inputs, until_closed
-from globalpointer_ner.documents import Document
+from globalpointer_ner.documents import Document, Entity
 from globalpointer_ner.errors import Findings, UsageError
 from globalpointer_ner.progress import counted, progress_bar
 
@@ -49,9 +49,10 @@ def predict(
     """Tag text. Prints it highlighted on a terminal, and as JSON Lines anywhere else. A table can stay a table."""
     # Before pyarrow loads. Its own allocator holds on to several times the memory that a batch needs.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    from globalpointer_ner.io.format_limits import UNLABELLED
+    from globalpointer_ner.io.format_limits import SOME_UNLABELLED, UNLABELLED
+    from globalpointer_ner.io.formats.registry import WRITERS
     from globalpointer_ner.io.stream_batching import document_batches
-    from globalpointer_ner.io.writing import CANNOT_HOLD, check_target, format_of_suffix
+    from globalpointer_ner.io.writing import check_target, format_of_suffix
     from globalpointer_ner.taggers.loading import load_tagger
 
     typed = paths == ["-"] and sys.stdin.isatty()
@@ -77,7 +78,7 @@ def predict(
         with progress_bar("Tagged", "rows", shown=not on_terminal) as report, until_closed():
             read = counted(rows.batches, report, rows.count)
             batches = (tag_table(batch, tagger, threshold=floor, **names) for batch in read)
-            rows = replace(rows, schema=tagged_schema(rows.schema, column), batches=batches)
+            rows = replace(rows, schema=tagged_schema(rows.schema, column), batches=batches, entity_column=column)
             write_table(rows, form, output or sys.stdout, findings, guard_formulas)
         findings.log()
         return
@@ -94,11 +95,11 @@ def predict(
                 for document, found in zip(batch, tagger.tag(batch, threshold=floor), strict=True):
                     done += 1
                     report(done, None, "")
-                    if found is None and UNLABELLED in CANNOT_HOLD[form]:
+                    if found is None and {UNLABELLED, SOME_UNLABELLED}.intersection(WRITERS[form].cannot_hold):
                         message = f"left out, as in {form} it would read as having no entities; jsonl keeps it"
                         findings.warn("left out", document.location, message)
                     else:
-                        yield replace(document, entities=None if found is None else tuple(found))
+                        yield replace(document, entities=None if found is None else tuple(map(_rounded, found)))
                 sys.stdout.flush()  # Whoever feeds a pipe may be waiting for these answers.
 
     if to or not on_terminal:
@@ -109,15 +110,25 @@ def predict(
     findings.log()
 
 
+def _rounded(entity: Entity) -> Entity:
+    from globalpointer_ner.io.formats.span_records import SCORE_DIGITS
+
+    return replace(entity, score=round(entity.score, SCORE_DIGITS))
+
+
 def _table_format(to: str | None, output: Path | None) -> str | None:
     """parquet, csv or tsv, when a row for each text is wanted."""
-    suffix = Path(output.name.lower().removesuffix(".gz")).suffix[1:] if output else ""
+    from globalpointer_ner.io.writing import output_suffix
+
+    suffix = output_suffix(output)[1:]
     by_suffix = suffix if suffix in _TABLE_SUFFIXES else None
     if to is None and suffix in _UNWRITTEN_SUFFIXES:
         raise UsageError(f"cannot write .{suffix} files", str(output), "Write .parquet, .csv, .tsv or .jsonl.")
     form = {"parquet": "parquet", "tsv": "tsv", "table": by_suffix or "csv"}.get(to.lower()) if to else by_suffix
     if form == "parquet" and output is None:
         raise UsageError("Parquet needs a file", "--output", "Name one, or use --to tsv.")
+    if form == "parquet" and output and output.suffix.lower() == ".gz":
+        raise UsageError("Parquet is compressed already", str(output), "Leave out the .gz.")
     if form and output and output.is_dir():
         raise UsageError("is a folder", str(output), "Give --output a file's name.")
     return form

@@ -28,6 +28,16 @@ def _rereadable(documents: Any) -> Any:
     return list(documents) if isinstance(documents, Iterator) else documents
 
 
+class SpanFields(Section):
+    """The names of a span's fields, where they are not the usual ones. Each may be a dotted path."""
+
+    start: Name | None = None
+    end: Name | None = None
+    length: Name | None = None
+    label: Name | None = None
+    text: Name | None = None
+
+
 class Source(Section):
     """A file, folder, glob, `dataset:NAME:SPLIT` or `hf:OWNER/NAME:SPLIT`, and how to read it.
 
@@ -44,6 +54,8 @@ class Source(Section):
     offsets: Literal["exclusive", "inclusive", "utf16", "lf", "words"] | None = None
     text_field: str | None = None
     tags_field: str | None = None
+    span_fields: SpanFields | None = None
+    records_field: str | None = None
     tag_names: list[str] | None = None
     rename_tags: dict[str, str] = {}
     bare_tags: bool | None = None
@@ -55,6 +67,7 @@ class Source(Section):
     sample: Count | None = None
     labels: Annotated[list[Name], Field(min_length=1)] | None = None
     complete: bool = True
+    keep_empty: bool = False
 
     @model_validator(mode="before")
     @classmethod

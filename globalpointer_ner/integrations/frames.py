@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import UsageError, suggest
 from globalpointer_ner.inference.thresholds import Threshold
 from globalpointer_ner.io.formats.span_records import span_to_record
@@ -33,7 +34,8 @@ def tag_table(
 ) -> Any:
     """The same pyarrow table, record batch or pandas frame, with one more column.
 
-    A null or empty text gets `[]`, and a text that the tagger failed on gets null.
+    A null or empty text gets `[]`, and a text that the tagger failed on gets null. A `language` column gives each
+    row's language, for a model that has a threshold for it.
     """
     is_arrow = isinstance(table, pa.Table | pa.RecordBatch)
     if not is_arrow and not hasattr(table, "assign"):
@@ -46,12 +48,19 @@ def tag_table(
         raise UsageError(f"the table has more than one column `{text_column}`", hint="Rename the others.")
     if column in names:
         raise UsageError(f"the table has a column `{column}` already", hint="Give the new one another name: column=...")
+    languages = [None] * len(table)
+    if names.count("language") == 1:
+        languages = table["language"].to_pylist() if is_arrow else list(table["language"])
     if is_arrow:
-        found = pa.array(_entities(table[text_column].to_pylist(), recognizer, text_column, threshold), ARROW_TYPE)
+        found = pa.array(
+            _entities(table[text_column].to_pylist(), languages, recognizer, text_column, threshold), ARROW_TYPE
+        )
         return type(table).from_arrays([*table.columns, found], schema=tagged_schema(table.schema, column))
     texts = table[text_column]
     cells = [None if missing else text for text, missing in zip(texts, texts.isna(), strict=True)]
-    entities = type(texts)(_entities(cells, recognizer, text_column, threshold), index=table.index, dtype=object)
+    entities = type(texts)(
+        _entities(cells, languages, recognizer, text_column, threshold), index=table.index, dtype=object
+    )
     return table.assign(**{column: entities})
 
 
@@ -61,11 +70,15 @@ def tagged_schema(schema: pa.Schema, column: str) -> pa.Schema:
 
 
 def _entities(
-    cells: Sequence[Any], tagger: "Tagger", name: str, threshold: Threshold | None
+    cells: Sequence[Any], languages: Sequence[Any], tagger: "Tagger", name: str, threshold: Threshold | None
 ) -> list[list[dict[str, Any]] | None]:
     for cell in cells:
         if not isinstance(cell, str | None):
             hint = "Name the column that holds the text, or cast this one to strings."
             raise UsageError(f"the column `{name}` holds {type(cell).__name__}, not text", hint=hint)
-    found = tagger.predict((cell or "" for cell in cells), threshold=threshold)
+    documents = [
+        Document(cell or "", language=language if isinstance(language, str) and language else None)
+        for cell, language in zip(cells, languages, strict=True)
+    ]
+    found = tagger.tag(documents, threshold=threshold)
     return [None if entities is None else [span_to_record(entity) for entity in entities] for entities in found]

@@ -8,10 +8,10 @@ import pyarrow as pa
 from globalpointer_ner.config import Source
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings
+from globalpointer_ner.io.formats.json_values import json_line
 from globalpointer_ner.io.rows import Rows
-from globalpointer_ner.io.sources import read_documents
+from globalpointer_ner.io.sources import read_to_tag
 from globalpointer_ner.io.stream_batching import document_batches, reads_a_pipe
-from globalpointer_ner.io.writing import json_line
 
 # By the kinds of value that a field holds. Any other mixture is written as text: a list or a mapping as JSON.
 _TYPES = {
@@ -28,7 +28,7 @@ _PIPED = pa.schema(dict.fromkeys(("id", "language", "text", "fields"), pa.string
 
 def document_rows(sources: Sequence[Source], findings: Findings) -> Rows:
     piped = any(map(reads_a_pipe, sources))
-    schema, count = (_PIPED, None) if piped else _survey(sources)
+    schema, count = (_PIPED, None) if piped else _schema_and_count(sources)
 
     def row(document: Document) -> dict[str, Any]:
         fields = _fields(document, {"fields": document.extra or None} if piped else document.extra)
@@ -39,11 +39,11 @@ def document_rows(sources: Sequence[Source], findings: Findings) -> Rows:
     return Rows(schema, "text", (pa.RecordBatch.from_pylist(batch, schema) for batch in rows), count)
 
 
-def _survey(sources: Sequence[Source]) -> tuple[pa.Schema, int]:
+def _schema_and_count(sources: Sequence[Source]) -> tuple[pa.Schema, int]:
     kinds: dict[str, set[str]] = {}
     count = 0
     for source in sources:
-        for document in read_documents(source, Findings(), labels=False):
+        for document in read_to_tag(source, Findings(), len(sources) > 1):
             count += 1
             for name, value in _fields(document, document.extra).items():
                 kinds.setdefault(name, set()).update(() if value is None else [_kind(value)])
@@ -58,7 +58,7 @@ def _fields(document: Document, others: dict[str, Any]) -> dict[str, Any]:
 
 
 def _kind(value: Any) -> str:
-    """A `long` is a whole number that a float would round."""
+    """The name of a value's type. A `long` is a whole number that a float would round."""
     if type(value) is int and abs(value) > 2**53:
         return "long" if abs(value) < 2**63 else "huge"
     return type(value).__name__

@@ -1,13 +1,16 @@
 """Find the files that a path means, and turn their bytes into numbered lines."""
 
+import codecs
 import glob
 import gzip
 import io
+import os
 import re
+import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
@@ -16,7 +19,6 @@ from tempfile import TemporaryDirectory
 from typing import Any, TextIO
 
 from globalpointer_ner.errors import DataError, Findings, first_line, suggest
-from globalpointer_ner.io.charsets import ENCODING_HINT, marked_encoding, unmarked_encoding
 from globalpointer_ner.io.pipes import Pipe, standard_input
 
 STANDARD_INPUT = "-"
@@ -25,9 +27,16 @@ MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_ARCHIVE_FILES = 100_000
 HEAD_LINES = 5_000
 _BLOCK = 1 << 20
-_ENCODING_BLOCKS = 64
 _GZIP = b"\x1f\x8b"
-_NOT_DATA = re.compile(r"(readme|licen[cs]e)(\..*)?|.*\.conf|thumbs\.db|desktop\.ini", re.IGNORECASE)
+_NOT_DATA = re.compile(r"(readme|licen[cs]e)(\..*)?|.*\.conf|thumbs\.db|desktop\.ini|typesystem\.xml", re.IGNORECASE)
+# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
+_BYTE_ORDER_MARKS = {
+    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
+    (codecs.BOM_UTF8,): "utf-8-sig",
+}
+# What Windows and Excel save in, and so what a file that is not UTF-8 is likely to be.
+_CODE_PAGES = (*(f"cp{number}" for number in (*range(1250, 1259), 874, 932, 949)), "gb18030", "big5", "iso8859-2")
 
 Line = tuple[int, str]
 
@@ -44,9 +53,18 @@ def expand(pattern: str, findings: Findings) -> list[Path]:
         hint = hint if hint.startswith("Did") else f"Relative paths start from the working directory, {Path.cwd()}."
         raise DataError("no such file or folder", pattern, hint)
     files = list(dict.fromkeys(file for match in matches for file in _walk(match, findings)))
+    if path.is_dir() or not path.exists():
+        files = [file for file in files if not is_standard_output(file)]
     if not files:
         raise DataError("holds no files", pattern, "Give a folder that holds your data.")
     return files
+
+
+def is_standard_output(path: Path) -> bool:
+    """Whether the shell sends this process's output to the file. Reading that would never end."""
+    with suppress(OSError, ValueError, AttributeError):  # Standard output may be closed, or no file.
+        return path.is_file() and os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno()))
+    return False
 
 
 def is_saved_dataset(path: Path) -> bool:
@@ -90,33 +108,57 @@ def unzipped(path: Path, findings: Findings) -> Iterator[dict[Path, str]]:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str | None, findings: Findings, name: str | None = None) -> Iterator[TextIO]:
-    """Text with its line ends untouched. Gzip and byte-order marks are recognised by content."""
+def open_text(path: Path, encoding: str | None, name: str | None = None) -> Iterator[TextIO]:
+    """A file as text, with its line ends untouched. It may be gzipped.
+
+    The encoding is that of its byte-order mark, or else the one that is named, or else UTF-8. It is never guessed,
+    since code pages are too alike: a wrong one garbles names and raises no error.
+    """
     name = name or display_name(path)
     try:
         with ExitStack() as stack:
             piped = str(path) == STANDARD_INPUT
             raw: Any = standard_input() if piped else stack.enter_context(path.open("rb", buffering=0))
-            pipe = Pipe(raw) if piped or not raw.seekable() else None
-            stream: Any = io.BufferedReader(pipe or raw)
-            packed = stream.peek(2).startswith(_GZIP)
-            stream = gzip.GzipFile(fileobj=stream) if packed else stream
+            piped = piped or not raw.seekable()
+            stream: Any = io.BufferedReader(Pipe(raw) if piped else raw)
+            if stream.peek(2).startswith(_GZIP):
+                stream = gzip.GzipFile(fileobj=stream)
             head = stream.peek(4096)[:4096]
-            encoding = marked_encoding(head) or encoding
+            encoding = next((each for marks, each in _BYTE_ORDER_MARKS.items() if head.startswith(marks)), encoding)
             if not encoding and (head.startswith((b"PK\x03\x04", b"%PDF-")) or head.count(0) > 1 + len(head) // 50):
-                hint = f"Export a spreadsheet as CSV, and unpack an archive. If it is text: {ENCODING_HINT}"
+                hint = "Export a spreadsheet as CSV, and unpack an archive. For text, set `encoding: utf-16-le`."
                 raise DataError("is binary, or UTF-16 without a byte-order mark", name, hint)
-            if not encoding and pipe:
-                encoding = unmarked_encoding([head if packed else pipe.head], name, findings)
-            elif not encoding:
-                blocks = islice(iter(lambda: stream.read(_BLOCK), b""), _ENCODING_BLOCKS)
-                encoding = unmarked_encoding(blocks, name, findings)
-                stream.seek(0)
-            yield io.TextIOWrapper(stream, encoding=encoding, newline="")
+            text = io.TextIOWrapper(stream, encoding=encoding or "utf-8", newline="")
+            try:
+                yield text
+            except UnicodeDecodeError as error:
+                line = "" if piped else f":{_undecodable_line(text)}"
+                raise _wrong_encoding(error, encoding or "UTF-8", name + line) from None
     except UnicodeError as error:
-        raise DataError(f"is not {encoding or 'UTF-8'} text: {first_line(error)}", name, ENCODING_HINT) from None
+        raise DataError(f"is not {encoding}: {first_line(error)}", name, "Correct the `encoding` option.") from None
     except (OSError, EOFError, zlib.error) as error:
         raise DataError(f"cannot be read: {getattr(error, 'strerror', None) or error}", name) from None
+
+
+def _undecodable_line(text: io.TextIOWrapper) -> int:
+    text.seek(0)
+    text.reconfigure(errors="replace")
+    lines = iter(lambda: text.readline(MAX_RECORD_CHARACTERS), "")
+    return next((number for number, line in enumerate(lines, 1) if "\ufffd" in line), 1)
+
+
+def _wrong_encoding(error: UnicodeDecodeError, encoding: str, location: str) -> DataError:
+    """An error that names the likely encoding, and shows the bytes at fault as that would read them."""
+    import chardet
+
+    likely = chardet.detect(error.object, include_encodings=_CODE_PAGES)["encoding"] or "cp1252"
+    likely = codecs.lookup(likely).name
+    before = error.object[: error.start].decode(likely, "replace")[-15:]
+    sample = " ".join((before + error.object[error.start :].decode(likely, "replace")[:25]).split())
+    hint = f"If that is right, set the option `encoding: {likely}`. Else name another, or save the file as UTF-8."
+    if likely != "cp1252":
+        hint += " Excel saves Western text as cp1252."
+    return DataError(f"is not {encoding}. It looks like {likely}, in which it reads {sample!r}", location, hint)
 
 
 def display_name(path: Path) -> str:
@@ -150,28 +192,31 @@ class File(ExitStack):
     """A file that is opened as text on first use. Its head can be looked at, and then it can be read once.
 
     Args:
-        hurried: From a pipe, the head is only what has arrived, so that a slow writer is answered line by line.
+        line_by_line: From a pipe, the head is only what has arrived, so that a slow writer is answered at once.
     """
 
-    def __init__(self, path: Path, name: str, encoding: str | None, findings: Findings, hurried: bool = False) -> None:
+    def __init__(self, path: Path, name: str, encoding: str | None, line_by_line: bool = False) -> None:
         super().__init__()
-        self.path, self.name = path, name
+        self.path = path
+        self.name = name
         self.suffixes = [suffix.lower() for suffix in path.suffixes]
-        self._encoding, self._findings, self._hurried = encoding, findings, hurried
         self.notes: dict[str, Any] = {}  # What a format worked out when asked if it fits, for when it reads.
+        self._encoding = encoding
+        self._line_by_line = line_by_line
         self._taken: list[str] = []
         self._cut = False
 
     @cached_property
     def stream(self) -> TextIO:
-        return self.enter_context(open_text(self.path, self._encoding, self._findings, self.name))
+        return self.enter_context(open_text(self.path, self._encoding, self.name))
 
     @cached_property
     def head(self) -> list[Line]:
         """The first lines. A very long last one is cut short."""
         pipe = getattr(self.stream.buffer, "raw", None)
-        waiting = self._hurried and isinstance(pipe, Pipe) and pipe.paused
-        most, room = min(HEAD_LINES, pipe.head.count(b"\n")) if pipe and waiting else HEAD_LINES, _BLOCK
+        waiting = self._line_by_line and isinstance(pipe, Pipe) and pipe.paused
+        most = min(HEAD_LINES, pipe.head.count(b"\n")) if pipe and waiting else HEAD_LINES
+        room = _BLOCK
         while len(self._taken) < most and room and (line := self.stream.readline(room)):
             self._taken.append(line)
             room -= len(line)
@@ -191,8 +236,15 @@ class File(ExitStack):
         """The text in pieces of a bounded size, wherever its lines end."""
         return chain(["".join(self._taken)], iter(lambda: self.stream.read(_BLOCK), ""))
 
+    def whole(self) -> str:
+        """All of the text, for a format in which a file is one record."""
+        text = "".join(self._taken) + self.stream.read(MAX_RECORD_CHARACTERS + 1)
+        if len(text) > MAX_RECORD_CHARACTERS:
+            raise too_large(self.name)
+        return text
+
     def refuse_if_unpacked_too_large(self) -> None:
-        """Measures a gzipped file without keeping any of it."""
+        """Refuse a gzipped file that is past the limit, without keeping any of it."""
         if isinstance(self.stream.buffer, gzip.GzipFile) and self.path.is_file():
             with gzip.open(self.path) as stream:
                 sizes = map(len, iter(lambda: stream.read(_BLOCK), b""))

@@ -28,10 +28,15 @@ class Mention:
 
 @dataclass(frozen=True)
 class Alignment:
-    """The spans of the mentions that a text has, in reading order, and the mentions that it lacks."""
+    """The mention that each span stands for, and the mentions that the text lacks."""
 
-    spans: tuple[Span, ...]
+    mentions: dict[Span, Mention]
     not_found: tuple[Mention, ...]
+
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        """In reading order."""
+        return tuple(outer_first(self.mentions))
 
 
 def align_mentions(text: str, mentions: Iterable[Mention]) -> Alignment:
@@ -44,7 +49,7 @@ def align_mentions(text: str, mentions: Iterable[Mention]) -> Alignment:
     for mention in mentions:
         labels.setdefault(mention.text.strip(), []).append(mention.label)
     search = _Search(text)
-    spans: set[Span] = set()
+    spans: dict[Span, Mention] = {}
     not_found: list[Mention] = []
     taken = bytearray(len(text))
     for wanted in sorted(labels, key=len, reverse=True):
@@ -53,10 +58,10 @@ def align_mentions(text: str, mentions: Iterable[Mention]) -> Alignment:
             not_found += [Mention(wanted, label) for label in dict.fromkeys(labels[wanted])]
             continue
         free = [(start, end) for start, end in found if not any(taken[start:end])]
-        spans.update(_labelled(free or found, labels[wanted]))
+        spans |= {span: Mention(wanted, span.label) for span in _labelled(free or found, labels[wanted])}
         for start, end in free:
             taken[start:end] = b"\1" * (end - start)
-    return Alignment(tuple(outer_first(spans)), tuple(not_found))
+    return Alignment(spans, tuple(not_found))
 
 
 def is_whole_words(text: str, start: int, end: int) -> bool:

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.words import Offsets
@@ -12,8 +13,14 @@ from globalpointer_ner.io.words import Offsets
 _WIDE = re.compile("[\U00010000-\U0010ffff]")
 
 
-class Mark(NamedTuple):
-    """A span as a file gives it, unchecked. It has a `location` where it stands on a line of its own."""
+@dataclass(frozen=True, slots=True)
+class Annotation:
+    """An entity as a file gives it, unchecked.
+
+    Attributes:
+        location: Its own `file:line`, where it stands on a line of its own.
+        fields: Whatever else the file says of it, such as an id.
+    """
 
     start: Any
     end: Any
@@ -21,10 +28,16 @@ class Mark(NamedTuple):
     mention: Any = None
     score: Any = None
     location: str | None = None
+    fields: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def has_offsets(self) -> bool:
+        """False for an entity that is given by its mention alone."""
+        return self.start is not None or self.end is not None or not isinstance(self.mention, str)
 
 
 def has_wide_characters(text: str) -> bool:
-    """Emoji and rare ideographs, which JavaScript and Java count as two."""
+    """Whether it has emoji or rare ideographs, which JavaScript and Java count as two."""
     return not text.isascii() and bool(_WIDE.search(text))
 
 
@@ -39,35 +52,42 @@ def from_utf16(text: str) -> Callable[[int], int]:
 
 
 def from_lf(text: str) -> Callable[[int], int]:
-    """For offsets that count a CRLF line end as one character, as browsers do."""
+    """A converter of offsets that count a CRLF line end as one character, as browsers do."""
     ends = [match.start() - before for before, match in enumerate(re.finditer("\r\n", text))]
     return lambda offset: offset + bisect_left(ends, offset)
 
 
-def moved(marks: Iterable[Mark], convert: Callable[[int], int]) -> list[Mark]:
-    return [mark._replace(start=convert(mark.start), end=convert(mark.end)) for mark in marks]
+def moved(annotations: Iterable[Annotation], convert: Callable[[int], int]) -> list[Annotation]:
+    return [replace(each, start=convert(each.start), end=convert(each.end)) for each in annotations]
 
 
-def from_words(mark: Mark, words: Offsets, location: str) -> Mark:
-    if not 0 <= mark.start < mark.end <= len(words):
-        message = f"{mark.label} words {mark.start}:{mark.end} do not fit a text of {len(words)} words"
+def from_words(annotation: Annotation, words: Offsets, location: str) -> Annotation:
+    if not 0 <= annotation.start < annotation.end <= len(words):
+        place = f"{annotation.start}:{annotation.end}"
+        message = f"{annotation.label} words {place} do not fit a text of {len(words)} words"
         hint = "`end` is one past the last word. If it is the last word, set the option `offsets: inclusive`."
-        raise DataError(message, mark.location or location, hint)
-    return mark._replace(start=words[mark.start][0], end=words[mark.end - 1][1])
+        raise DataError(message, annotation.location or location, hint)
+    return replace(annotation, start=words[annotation.start][0], end=words[annotation.end - 1][1])
 
 
-def typed(mark: Mark, location: str) -> Mark:
-    location = mark.location or location
-    start, end = whole_number(mark.start, location), whole_number(mark.end, location)
-    if isinstance(mark.label, bool) or not isinstance(mark.label, str | int) or not str(mark.label).strip():
-        raise DataError(f"the span {start}:{end} has the label {mark.label!r:.60}", location, "Give it a name.")
-    mention = mark.mention if isinstance(mark.mention, str) else None
-    score = mark.score if type(mark.score) in (int, float) else None
-    return Mark(start, end, str(mark.label).strip(), mention, score, mark.location)
+def typed(annotation: Annotation, location: str) -> Annotation:
+    """The annotation with each part as its proper type, or an error."""
+    location = annotation.location or location
+    start, end, label = annotation.start, annotation.end, annotation.label
+    if annotation.has_offsets:
+        start = whole_number(start, location)
+        end = whole_number(end, location)
+    if isinstance(label, bool) or not isinstance(label, str | int) or not str(label).strip():
+        name = f"{start}:{end}" if annotation.has_offsets else repr(annotation.mention[:60])
+        hint = "Give it a name, or name the field that has it with the option `span_fields: {label: NAME}`."
+        raise DataError(f"the span {name} has the label {label!r:.60}", location, hint)
+    mention = annotation.mention if isinstance(annotation.mention, str) else None
+    score = annotation.score if type(annotation.score) in (int, float) else None
+    return Annotation(start, end, str(label).strip(), mention, score, annotation.location, annotation.fields)
 
 
 def whole_number(value: Any, location: str) -> int:
-    """Spreadsheets and data frames write 3 as "3" or 3.0."""
+    """An offset as an integer. Spreadsheets and data frames write 3 as "3" or 3.0."""
     try:
         if not isinstance(value, bool) and float(value).is_integer():
             return int(float(value))
@@ -76,9 +96,9 @@ def whole_number(value: Any, location: str) -> int:
     raise DataError(f"an offset is {value!r:.60}", location, "Each span needs whole numbers for its start and end.")
 
 
-def check(text: str, mark: Mark, location: str) -> None:
+def check(text: str, annotation: Annotation, location: str) -> None:
     """Refuse a span that lies outside the text, or that does not select its own mention."""
-    start, end, label, mention = mark[:4]
+    start, end, label, mention = annotation.start, annotation.end, annotation.label, annotation.mention
     if 0 <= start < end <= len(text) and (mention is None or _same(text[start:end], mention)):
         return
     hint = "Offsets count characters from 0, and `end` is one past the last. The option `offsets` names other ways."
@@ -91,16 +111,16 @@ def check(text: str, mark: Mark, location: str) -> None:
     message = f"do not fit a text of {len(text)} characters"
     if mention is not None:
         message = f"select {text[start:end]!r:.60}, not {mention!r:.60}"
-    raise DataError(f"{label} offsets {start}:{end} {message}", mark.location or location, hint)
+    raise DataError(f"{label} offsets {start}:{end} {message}", annotation.location or location, hint)
 
 
-def misfits(text: str, marks: Sequence[Mark]) -> int:
+def misfits(text: str, annotations: Sequence[Annotation]) -> int:
     """How many spans miss their mention or, having none, cut a word."""
     return sum(
-        not is_whole(text, mark.start, mark.end)
-        if mark.mention is None
-        else not _same(text[mark.start : mark.end], mark.mention)
-        for mark in marks
+        not is_whole(text, annotation.start, annotation.end)
+        if annotation.mention is None
+        else not _same(text[annotation.start : annotation.end], annotation.mention)
+        for annotation in annotations
     )
 
 

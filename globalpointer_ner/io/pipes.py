@@ -7,11 +7,11 @@ import time
 from typing import Any
 
 _HEAD_BYTES = 1 << 20
-_PATIENCE_SECONDS = 0.1
+_WAIT_SECONDS = 0.1
 
 
 def standard_input() -> Any:
-    """Unbuffered where it can be: a thread that waits in `sys.stdin.buffer` holds a lock that Python needs to exit."""
+    """Standard input, unbuffered: a thread that waits in `sys.stdin.buffer` holds a lock that Python needs to exit."""
     try:
         return io.FileIO(sys.stdin.fileno(), closefd=False)
     except OSError:
@@ -28,12 +28,13 @@ class Pipe(io.RawIOBase):
 
     def __init__(self, stream: Any) -> None:
         self._stream = stream
-        self.head, self.paused = b"", False
+        self.head = b""
+        self.paused = False
         deadline = None
         while len(self.head) < _HEAD_BYTES and not self.paused and (block := stream.read(1 << 16)):
             self.head += block
             if deadline is None and b"\n" in self.head.lstrip():
-                deadline = time.monotonic() + _PATIENCE_SECONDS
+                deadline = time.monotonic() + _WAIT_SECONDS
             self.paused = deadline is not None and not _has_more(stream, deadline)
         self._ended = not block
         self._unread = io.BytesIO(self.head)

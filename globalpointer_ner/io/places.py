@@ -18,7 +18,9 @@ class LinePlaces(Sequence[Place]):
     __slots__ = ("_lines", "_name", "_starts")
 
     def __init__(self, name: str, starts: Iterable[int], lines: Iterable[int]) -> None:
-        self._name, self._starts, self._lines = name, array("I", starts), array("I", lines)
+        self._name = name
+        self._starts = array("I", starts)
+        self._lines = array("I", lines)
 
     def __len__(self) -> int:
         return len(self._starts)

@@ -1,102 +1,209 @@
-"""What every reader shares: the file's name and options, and the checks that turn marks and tags into spans."""
+"""What every reader shares: the file's name and options, and the checks that turn offsets and tags into spans."""
 
-import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from globalpointer_ner.config import Source
 from globalpointer_ner.documents import Document, Entity, Span, outer_first
-from globalpointer_ner.errors import DataError, Findings, logger
+from globalpointer_ner.errors import DataError, Findings, logger, suggest
 from globalpointer_ner.io import offsets
-from globalpointer_ner.io.offset_checks import OffsetTally
-from globalpointer_ner.io.offsets import Mark
-from globalpointer_ner.io.tag_checks import TagTally
-from globalpointer_ner.io.tags import tags_to_spans
-from globalpointer_ner.io.words import Offsets, split_words
+from globalpointer_ner.io.mentions import Mention, align_mentions
+from globalpointer_ner.io.offset_checks import OffsetStatistics
+from globalpointer_ner.io.offset_conventions import Convention, OffsetConverter
+from globalpointer_ner.io.offsets import Annotation
+from globalpointer_ner.io.tag_checks import TagStatistics
+from globalpointer_ner.io.tags import UNKNOWN_TAG, tags_to_spans
+from globalpointer_ner.io.words import Offsets
 
 # Stands, in what a reader says, for the tags' scheme, which is known only at the end.
 SCHEME = "\0"
-_MOST_SAID = 6
+# As the `tags_field` option, it says that no field holds entities.
+NO_FIELD = "none"
+_MAX_INFERENCES = 6
+_MAX_FIELD_NAMES = 100
 
-# How a format counts offsets, unless the file shows otherwise. `utf16?` is a layout that tools of both kinds write.
-Habit = Literal["inclusive", "utf16", "utf16?"] | None
 
-
-class Raw(NamedTuple):
+@dataclass(frozen=True)
+class RawRecord:
     """A record of a JSON file, a table or a dataset, before its fields are understood."""
 
     value: Any
     location: str
 
 
+@dataclass(frozen=True)
+class Entities:
+    """The checked entities of one text. The default is that of an unlabelled text.
+
+    Attributes:
+        fields: Their other fields, by each span's `key`.
+        lines: The `file:line` of those that stand on lines of their own, by each span's start.
+        complete: False when the file says that some are missing.
+    """
+
+    spans: tuple[Span, ...] | None = None
+    fields: dict[tuple[int, int, str], dict[str, Any]] = field(default_factory=dict)
+    lines: dict[int, str] = field(default_factory=dict)
+    complete: bool = True
+
+
+UNLABELLED = Entities()
+
+
+@dataclass
+class _SourceState:
+    """What the files of one source share: what was said of them, and the fields that `tags_field` could name."""
+
+    said: set[str] = field(default_factory=set)
+    field_names: dict[str, None] = field(default_factory=dict)
+    has_tags_field: bool = False
+
+
 @dataclass
 class Reading:
-    """The reading of one file.
+    """The state of reading one file.
 
     Attributes:
         labels: False when only the text is wanted, so that every record is kept and its annotations are not judged.
-        announced: What has been said of the source's other files, and need not be said again.
+        predictions: The entities that are wanted are a model's, to be scored.
+        format: The name of the record format that read the latest record.
         held: Documents that later records may add to. They are given out when the file ends.
+        span_field: The field in which the file's records have had their spans so far.
+        has_scores: Some entity had a score, so that the file holds predictions.
+        conflict: The error to raise at the end unless the file holds predictions, which keep their input's gold.
     """
 
     name: str
     source: Source
     findings: Findings
     labels: bool = True
-    announced: set[str] = field(default_factory=set)
+    predictions: bool = False
+    format: str | None = None
     held: dict[Hashable, Document] = field(default_factory=dict)
-    _said: dict[str, None] = field(default_factory=dict)
-    _offsets: OffsetTally = field(default_factory=OffsetTally)
-    _tags: TagTally = field(default_factory=TagTally)
-    _counts_utf16: bool | None = None
+    span_field: str | None = None
+    has_scores: bool = False
+    conflict: DataError | None = None
+    tag_statistics: TagStatistics = field(default_factory=TagStatistics)
+    _offset_statistics: OffsetStatistics = field(default_factory=OffsetStatistics)
+    _inferences: dict[str, None] = field(default_factory=dict)
+    _shared: _SourceState = field(default_factory=_SourceState)
+
+    def __post_init__(self) -> None:
+        self._converter = OffsetConverter(self.source.offsets, self.findings, self.say)
+
+    def of_file(self, name: str, source: Source | None = None) -> "Reading":
+        """The reading of one of this source's files."""
+        return Reading(name, source or self.source, self.findings, self.labels, self.predictions, _shared=self._shared)
 
     def at(self, line: int) -> str:
         return f"{self.name}:{line}"
 
+    def set_options(self, **options: Any) -> None:
+        """Take reading options from the file itself."""
+        self.source = self.source.model_copy(update=options)
+        self._converter.option = self.source.offsets
+
     def say(self, *inferences: str) -> None:
         """Add to the one line that tells how the file was read."""
         for inference in inferences:
-            if len(self._said) < _MOST_SAID:
-                self._said[inference] = None
+            if len(self._inferences) < _MAX_INFERENCES:
+                self._inferences[inference] = None
+
+    def wants(self, name: str) -> bool:
+        """Whether `tags_field` allows this field to be read. The name is noted, so that a misspelling shows."""
+        wanted = self.source.tags_field
+        if wanted is None:
+            return True
+        if len(self._shared.field_names) < _MAX_FIELD_NAMES:
+            self._shared.field_names[name] = None
+        self._shared.has_tags_field |= name == wanted
+        return name == wanted
 
     def finish(self) -> None:
-        line = "; ".join(self._said).replace(SCHEME, self._tags.scheme())
-        self._offsets.report(self.findings)
-        if fault := self._tags.fault(self.source):
-            self.findings.fail(fault)
-        if line and line not in self.announced:
-            self.announced.add(line)
+        """Report what only the whole file shows, and say how it was read."""
+        self._offset_statistics.report(self.findings)
+        if error := self.tag_statistics.error(self.source):
+            self.findings.fail(error)
+        if self.conflict and not (self.has_scores or self.predictions):
+            self.findings.fail(self.conflict)
+        line = "; ".join(self._inferences).replace(SCHEME, self.tag_statistics.scheme())
+        if line and line not in self._shared.said:
+            self._shared.said.add(line)
             logger.info("%s: %s", self.name, line)
 
-    def spans(
-        self, text: str, marks: Iterable[Mark], location: str, habit: Habit = None, words: Offsets | None = None
-    ) -> tuple[Span, ...]:
-        """Spans from offsets, checked against the text and against the mention where there is one."""
-        marks = self._in_characters(text, [self._named(mark, location) for mark in marks], location, habit, words)
-        spans = [_span(text, mark, location) for mark in marks]
-        if not self.source.offsets:
-            self._offsets.add(text, marks, location, habit == "inclusive", words)
-        return self.tidy(text, spans, location)
+    def finish_source(self) -> None:
+        """Refuse a `tags_field` that none of the source's files has."""
+        wanted = self.source.tags_field
+        if self.labels and self._shared.field_names and not self._shared.has_tags_field and wanted != NO_FIELD:
+            hint = suggest(wanted or "", self._shared.field_names)
+            self.findings.fail(DataError(f"nothing here is named `{wanted}`, as `tags_field` says", self.name, hint))
 
-    def placed_spans(self, text: str, marks: Iterable[Mark], location: str) -> tuple[tuple[Span, ...], dict[int, str]]:
-        """Like `spans`, for marks on lines of their own, with the line at each start. Each wrong one is a finding."""
-        marks = self._in_characters(text, [self._named(mark, location) for mark in marks], location, None, None)
-        places: dict[int, str] = {}
-        spans, good = [], []
-        for mark in marks:
+    def from_annotations(
+        self,
+        text: str,
+        annotations: Iterable[Annotation],
+        location: str,
+        convention: Convention = None,
+        words: Offsets | None = None,
+    ) -> Entities:
+        """Entities from offsets that are checked against the text, and from mentions that have no offsets.
+
+        A wrong annotation on a line of its own is one finding. Any other fails its whole record.
+        """
+        typed = [self.typed(each, location) for each in annotations]
+        placed = [each for each in typed if each.has_offsets]
+        checked = []
+        for each in self._converter.to_characters(text, placed, location, convention, words):
             try:
-                tidied = self.tidy(text, [_span(text, mark, location)], mark.location or location)
+                offsets.check(text, each, location)
             except DataError as error:
+                if each.location is None:
+                    raise
                 self.findings.fail(error)
-                continue
-            good.append(mark)
-            for span in tidied:
-                spans.append(span)
-                places.setdefault(span.start, mark.location or location)
+            else:
+                checked.append(each)
         if not self.source.offsets:
-            self._offsets.add(text, good, location, False, None)
-        return self.tidy(text, spans, location), places
+            self._offset_statistics.add(text, checked, location, convention == "inclusive", words)
+        return self.from_checked(text, checked + [each for each in typed if not each.has_offsets], location)
+
+    def from_checked(self, text: str, annotations: Sequence[Annotation], location: str) -> Entities:
+        """Entities from annotations whose offsets, if they have any, are known to be right."""
+        placed = [each for each in annotations if each.has_offsets]
+        placed += self._aligned(text, [each for each in annotations if not each.has_offsets], location)
+        spans = []
+        fields = {}
+        lines: dict[int, str] = {}
+        for each in placed:
+            span = Span(each.start, each.end, each.label)
+            if each.score is not None:
+                span = Entity(*span.key, text[span.start : span.end], each.score)
+                self.has_scores = True
+            if trimmed := self._trimmed(text, span, each.location or location):
+                spans.append(trimmed)
+                if each.fields:
+                    fields[trimmed.key] = each.fields
+                if each.location:
+                    lines.setdefault(trimmed.start, each.location)
+        return Entities(self.tidy(text, spans, location), fields, lines)
+
+    def from_tags(
+        self, text: str, columns: Sequence[Sequence[str]], words: Offsets, locations: Sequence[str], bare: bool = False
+    ) -> Entities:
+        """Entities from columns that have a tag for each word. The `bare_tags` option overrules `bare`."""
+        bare = bare if self.source.bare_tags is None else self.source.bare_tags
+        spans = []
+        for tags in columns:
+            found = tags_to_spans(tags, words, locations, bare)
+            self.tag_statistics.add(tags, locations, bare, len(found))
+            spans += found
+        # In a file that has no O, `-` stands for it.
+        unknown = UNKNOWN_TAG in columns[0] and "O" in self.tag_statistics.first_seen
+        if unknown:
+            message = "the tag `-` marks a word whose entity is unknown, so this text counts as incompletely labelled"
+            location = locations[columns[0].index(UNKNOWN_TAG)]
+            self.findings.warn("unknown tag", location, f'{message}; `rename_tags: {{"-": O}}` says that it has none')
+        return Entities(self.tidy(text, spans, locations[0] if locations else self.name), complete=not unknown)
 
     def exact(self, text: str, given: Iterable[Span], location: str) -> tuple[Span, ...]:
         """Spans that are known to count characters, checked against the text."""
@@ -104,14 +211,15 @@ class Reading:
         for span in given:
             if not isinstance(span, Span):
                 raise DataError(f"{span!r:.60} is not a span", location, 'Give each entity as Span(0, 4, "PER").')
-            mark = offsets.typed(Mark(*span.key, getattr(span, "text", None)), location)
-            offsets.check(text, mark, location)
-            spans.append(replace(span, start=mark.start, end=mark.end, label=mark.label))
+            annotation = offsets.typed(Annotation(*span.key), location)
+            offsets.check(text, replace(annotation, mention=getattr(span, "text", None)), location)
+            spans.append(replace(span, start=annotation.start, end=annotation.end, label=annotation.label))
         return self.tidy(text, spans, location)
 
     def tag_name(self, value: Any, location: str) -> str:
         """A tag as `tag_names` and `rename_tags` make it."""
-        names, renamed = self.source.tag_names, self.source.rename_tags
+        names = self.source.tag_names
+        renamed = self.source.rename_tags
         if names and isinstance(value, str) and value.isdecimal() and value not in renamed and value not in names:
             value = int(value[:9])
         if isinstance(value, str) or str(value) in renamed:
@@ -124,114 +232,50 @@ class Reading:
             raise DataError(f"the tag {value!r:.40} has no name", location, hint)
         return renamed.get(names[value], names[value])
 
-    def tagged(self, tags: Sequence[str], words: Offsets, locations: Sequence[str], bare: bool = False) -> list[Span]:
-        """Spans from a tag for each word. `bare` is the reader's guess, which the `bare_tags` option overrules."""
-        bare = bare if self.source.bare_tags is None else self.source.bare_tags
-        spans = tags_to_spans(tags, words, locations, bare)
-        self._tags.add(tags, locations, bare, len(spans))
-        return spans
+    def typed(self, annotation: Annotation, location: str) -> Annotation:
+        """The annotation with whole numbers for offsets, and a name for a label."""
+        label = annotation.label
+        if type(label) is int:
+            if self.source.tag_names or str(label) in self.source.rename_tags:
+                annotation = replace(annotation, label=self.tag_name(label, location))
+            else:
+                message = f"a span's label is the number {label}; name the numbers with the `tag_names` option"
+                self.findings.warn("numbered label", location, message)
+        return offsets.typed(annotation, location)
 
     def tidy(self, text: str, spans: Iterable[Span], location: str) -> tuple[Span, ...]:
-        """Trimmed of whitespace, without repeats, in reading order."""
+        """The spans trimmed of whitespace, without repeats, in reading order."""
         kept: dict[tuple[int, int, str], Span] = {}
-        for span in spans:
-            mention = text[span.start : span.end]
-            if not mention.strip():
-                self.findings.warn("blank span", location, f"a {span.label} span holds only whitespace; left out")
-                continue
-            if mention != mention.strip():
-                self.findings.notice("trimmed", location, f"whitespace trimmed from {span.label} {mention!r:.60}")
-                start = span.end - len(mention.lstrip())
-                span = Span(start, start + len(mention.strip()), span.label)
+        for span in filter(None, (self._trimmed(text, each, location) for each in spans)):
             if span.key in kept:
+                mention = text[span.start : span.end]
                 self.findings.notice("repeated span", location, f"{span.label} {mention!r:.60} is marked twice")
             kept[span.key] = span
         return tuple(outer_first(kept.values()))
 
-    def _named(self, mark: Mark, location: str) -> Mark:
-        if type(mark.label) is int:
-            if self.source.tag_names or str(mark.label) in self.source.rename_tags:
-                mark = mark._replace(label=self.tag_name(mark.label, location))
-            else:
-                message = f"a span's label is the number {mark.label}; name the numbers with the `tag_names` option"
-                self.findings.warn("numbered label", location, message)
-        return offsets.typed(mark, location)
+    def _trimmed(self, text: str, span: Span, location: str) -> Span | None:
+        mention = text[span.start : span.end]
+        trimmed = mention.strip()
+        if not trimmed:
+            self.findings.warn("blank span", location, f"a {span.label} span holds only whitespace; left out")
+            return None
+        if mention == trimmed:
+            return span
+        self.findings.notice("trimmed", location, f"whitespace trimmed from {span.label} {mention!r:.60}")
+        start = span.end - len(mention.lstrip())
+        moved = replace(span, start=start, end=start + len(trimmed))
+        return replace(moved, text=trimmed) if isinstance(moved, Entity) else moved
 
-    def _in_characters(
-        self, text: str, marks: list[Mark], location: str, habit: Habit, words: Offsets | None
-    ) -> list[Mark]:
-        named = self.source.offsets
-        if (named or habit) == "inclusive":
-            marks = [mark._replace(end=mark.end + 1) for mark in marks]
-            if not named:
-                self.say("ends are inclusive")
-        if named == "words":
-            words = words or split_words(text)
-            return [offsets.from_words(mark, words, location) for mark in marks]
-        if named in ("utf16", "lf"):
-            return offsets.moved(marks, offsets.from_utf16(text) if named == "utf16" else offsets.from_lf(text))
-        if named or not marks:
-            return marks
-        if offsets.has_wide_characters(text):
-            converted = offsets.moved(marks, offsets.from_utf16(text))
-            if habit in ("utf16", "utf16?"):
-                marks = self._utf16_or_not(text, marks, converted, location, habit == "utf16")
-            else:
-                marks = self._if_proven(text, marks, converted, location, "utf16", "an emoji as two characters")
-        if "\r\n" in text:
-            converted = offsets.moved(marks, offsets.from_lf(text))
-            marks = self._if_proven(text, marks, converted, location, "lf", "a CRLF line end as one character")
-        if not unicodedata.is_normalized("NFC", text):
-            _refuse_composed_offsets(text, marks, location)
-        return marks
-
-    def _if_proven(
-        self, text: str, marks: list[Mark], converted: list[Mark], location: str, option: str, counted: str
-    ) -> list[Mark]:
-        """Offsets that fit far better when counted another way. Only mentions can prove that they were."""
-        wrong = offsets.misfits(text, converted)
-        if 2 * wrong >= offsets.misfits(text, marks):
-            return marks
-        if any(mark.mention is None for mark in marks):
-            hint = f"Set the option `offsets: {option}`, or `exclusive` if they are right."
-            raise DataError(f"the offsets cut words, and seem to count {counted}", location, hint)
-        self.findings.notice(option, location, f"offsets count {counted}, as the mentions show; converted")
-        return converted
-
-    def _utf16_or_not(
-        self, text: str, marks: list[Mark], converted: list[Mark], location: str, usual: bool
-    ) -> list[Mark]:
-        """doccano counts UTF-16 units, but hands back untouched the offsets that a Python script gave it."""
-        plain, wide = offsets.misfits(text, marks), offsets.misfits(text, converted)
-        if usual and wide and not plain:
-            message = "the offsets fit only as characters, not as doccano's UTF-16 units, and are read so"
-            self.findings.warn("not utf16", location, f"{message}; the option `offsets: utf16` overrules that")
-            return marks
-        if usual or plain != wide:
-            self._counts_utf16 = usual or wide < plain
-        elif self._counts_utf16 is None:
-            for one, other in zip(marks, converted, strict=True):
-                first, second = text[one.start : one.end].strip(), text[other.start : other.end].strip()
-                if first != second:
-                    message = f"a span is {first!r:.40}, or {second!r:.40} if an emoji counts as two, as in doccano"
-                    raise DataError(message, location, "Set the option `offsets: exclusive` or `offsets: utf16`.")
-        if not self._counts_utf16:
-            return marks
-        self.say("offsets count UTF-16 units")
-        return converted
-
-
-def _span(text: str, mark: Mark, location: str) -> Span:
-    offsets.check(text, mark, location)
-    if mark.score is None:
-        return Span(mark.start, mark.end, mark.label)
-    return Entity(mark.start, mark.end, mark.label, text[mark.start : mark.end], mark.score)
-
-
-def _refuse_composed_offsets(text: str, marks: Sequence[Mark], location: str) -> None:
-    if offsets.misfits(text, marks) and not offsets.misfits(unicodedata.normalize("NFC", text), marks):
-        raise DataError(
-            "the text stores accents as characters of their own (NFD), and the offsets do not count them",
-            location,
-            "Normalise the text to NFC, or set the option `offsets: exclusive` if they are right.",
-        )
+    def _aligned(self, text: str, annotations: Sequence[Annotation], location: str) -> list[Annotation]:
+        """An annotation for each occurrence of these mentions."""
+        if not annotations:
+            return []
+        self.say("mentions without offsets are marked wherever they occur")
+        by_mention = {Mention(each.mention.strip(), each.label): each for each in annotations}
+        alignment = align_mentions(text, [Mention(each.mention, each.label) for each in annotations])
+        for mention in alignment.not_found:
+            message = f"the {mention.label} mention {mention.text!r:.60} is not found in its text; left out"
+            self.findings.warn("mention not found", by_mention[mention].location or location, message)
+        return [
+            replace(by_mention[alignment.mentions[span]], start=span.start, end=span.end) for span in alignment.spans
+        ]

@@ -1,9 +1,10 @@
-"""From sources to documents: any path, any format, one form."""
+"""Read the documents of a source, whatever its path and format."""
 
 import random
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 
 from globalpointer_ner.config import Source
@@ -14,17 +15,41 @@ from globalpointer_ner.io.catalog import DATASET_PREFIX, dataset_sources
 from globalpointer_ner.io.detection import read_file, read_items
 from globalpointer_ner.io.files import display_name, expand, unzipped
 from globalpointer_ner.io.formats.brat import is_brat
-from globalpointer_ner.io.formats.doccano import merge_members
+from globalpointer_ner.io.formats.doccano import merge_members, without_copies
 from globalpointer_ner.io.formats.hub import HUB_PREFIX, read_dataset, read_rows
 from globalpointer_ner.io.reading import Reading
 
-
-def read_documents(source: Source, findings: Findings, labels: bool = True) -> Iterator[Document]:
-    """Stream a source's documents. With `labels` off, every record is kept and its annotations are not checked."""
-    return _as_described(_read(source, findings, labels), source)
+# The field in which a tagged record says where it came from, when its id does not.
+ORIGIN_FIELD = "source_location"
 
 
-def _as_described(documents: Iterable[Document], source: Source) -> Iterator[Document]:
+def read_documents(
+    source: Source, findings: Findings, labels: bool = True, predictions: bool = False
+) -> Iterator[Document]:
+    """Stream a source's documents.
+
+    Args:
+        labels: If False, every record is kept and its annotations are not read.
+        predictions: The entities that are wanted are a model's, even where nobody has accepted them.
+    """
+    reading = Reading(source.path, source, findings, labels, predictions)
+    yield from _with_options(_read(reading), source)
+    reading.finish_source()
+
+
+def read_to_tag(source: Source, findings: Findings, one_of_several: bool = False) -> Iterator[Document]:
+    """Stream a source's texts. Where several files are read, each text says which it came from."""
+    own_names = (str(Path(source.path).expanduser()), source.path, display_name(Path(source.path)))
+    for document in read_documents(source, findings, labels=False):
+        from_several = one_of_several or document.file not in own_names
+        if from_several and document.id is None and "id" not in document.extra:
+            document = replace(document, id=document.location)
+        elif from_several and document.id not in (document.location, Path(document.file).stem):
+            document = replace(document, extra={ORIGIN_FIELD: document.location} | document.extra)
+        yield document
+
+
+def _with_options(documents: Iterable[Document], source: Source) -> Iterator[Document]:
     if source.sample:
         everything = list(documents)
         # The same slice whatever the run's seed, so that seeds differ in training alone.
@@ -34,19 +59,27 @@ def _as_described(documents: Iterable[Document], source: Source) -> Iterator[Doc
     for document in documents:
         if source.language and not document.language:
             document = replace(document, language=source.language)
-        if annotated or not source.complete:
-            document = replace(document, labels=annotated, complete=source.complete)
+        if annotated:
+            document = replace(document, labels=annotated)
+        if not source.complete:
+            document = replace(document, complete=False)
         yield document
 
 
-def read_some(source: Source, findings: Findings) -> Iterator[Document]:
+def read_some(source: Source, findings: Findings, predictions: bool = False) -> Iterator[Document]:
     """Like `read_documents`, for a source that must not be empty."""
     empty = True
-    for document in read_documents(source, findings):
+    for document in read_documents(source, findings, predictions=predictions):
         empty = False
         yield document
     if empty:
         raise DataError("has no documents", source.path, "Check that this is the file you meant.")
+
+
+def read_together(sources: Sequence[Source], findings: Findings) -> Iterator[Document]:
+    """Stream the documents of several sources, with a text that several doccano members' files have given once."""
+    documents = (document for source in sources for document in read_some(source, findings))
+    return merge_members(documents, findings) if len(sources) > 1 else documents
 
 
 def source_files(source: Source) -> list[Path]:
@@ -56,21 +89,34 @@ def source_files(source: Source) -> list[Path]:
     return expand(_dataset_split(source)[0], Findings())
 
 
-def read_labelled(sources: Iterable[Source], findings: Findings) -> list[Document]:
-    """The labelled documents. Every source must have some."""
-    documents, count = [], 0
-    for source in sources:
-        found = list(read_some(source, findings))
-        labelled = [document for document in found if document.entities is not None]
-        if not labelled:
-            hint = 'Records need "entities", even if empty; word-per-line files need a column of tags.'
+def read_labelled(sources: Iterable[Source], findings: Findings, predictions: bool = False) -> list[Document]:
+    """The labelled documents of some sources."""
+    return list(chain.from_iterable(read_labelled_by_source(sources, findings, predictions)))
+
+
+def read_labelled_by_source(
+    sources: Iterable[Source], findings: Findings, predictions: bool = False
+) -> list[list[Document]]:
+    """Each source's labelled documents. A text that is in the files of several doccano members is in one list."""
+    sources = list(sources)
+    found = [list(read_some(source, findings, predictions)) for source in sources]
+    everything = list(chain.from_iterable(found))
+    merged = iter(everything if predictions else without_copies(everything, findings))
+    by_source: list[list[Document]] = []
+    for source, documents in zip(sources, found, strict=True):
+        kept = list(filter(None, islice(merged, len(documents))))
+        by_source.append([document for document in kept if document.entities is not None])
+        # A later member's file may have nothing of its own left.
+        if not by_source[-1] and len(kept) == len(documents):
+            hint = (
+                'Records need "entities", even if empty; word-per-line files need a column of tags; and Label '
+                "Studio's predictions count once someone has accepted them."
+            )
             raise DataError("has no labelled documents", source.path, hint)
-        for document in found:
+        for document in kept:
             if document.entities is None:
                 findings.warn("unlabelled", document.location, 'left out as unlabelled; "entities": [] means none')
-        documents += labelled
-        count += 1
-    return list(merge_members(documents, findings)) if count > 1 else documents
+    return by_source
 
 
 def read_unlabelled(
@@ -104,7 +150,7 @@ def read_translations(
 
 def _dataset_split(source: Source) -> tuple[str, str | None]:
     """`hf:NAME:SPLIT` and `FOLDER:SPLIT` in their two parts."""
-    match = re.fullmatch(r"(.{3,}):(\w+)", source.path)
+    match = re.fullmatch(r"(.+):(\w+)", source.path)
     if (
         match
         and not Path(source.path).exists()
@@ -114,8 +160,8 @@ def _dataset_split(source: Source) -> tuple[str, str | None]:
     return source.path, None
 
 
-def _read(source: Source, findings: Findings, labels: bool) -> Iterator[Document]:
-    reading = Reading(source.path, source, findings, labels)
+def _read(reading: Reading) -> Iterator[Document]:
+    source = reading.source
     if source.documents is not None:
         yield from read_items(read_rows(source.documents, reading), reading)
         return
@@ -125,16 +171,16 @@ def _read(source: Source, findings: Findings, labels: bool) -> Iterator[Document
         for part in dataset_sources(source):
             # A short place is easier to read, and keeps this machine's paths out of reports.
             name = f"{source.path.split(':')[1]}/{Path(part.path).name}"
-            for document in read_file(Path(part.path), Reading(name, part, findings, labels, reading.announced)):
+            for document in read_file(Path(part.path), reading.of_file(name, part)):
                 yield replace(document, language=part.language)
         return
     name, split = _dataset_split(source)
     if name.startswith(HUB_PREFIX) or split:
         yield from read_items(read_dataset(name, split, reading), reading)
         return
-    files = expand(source.path, findings)
+    files = expand(source.path, reading.findings)
     documents = _read_files({path: display_name(path) for path in files}, reading)
-    yield from merge_members(documents, findings) if len(files) > 1 else documents
+    yield from merge_members(documents, reading.findings) if len(files) > 1 else documents
 
 
 def _read_files(names: dict[Path, str], whole: Reading, archives: bool = True) -> Iterator[Document]:
@@ -145,4 +191,4 @@ def _read_files(names: dict[Path, str], whole: Reading, archives: bool = True) -
                 documents = _read_files(members, whole, archives=False)
                 yield from merge_members(documents, whole.findings, archived=True) if len(members) > 1 else documents
         elif path.suffix != ".ann" or path.with_suffix(".txt") not in texts:
-            yield from read_file(path, Reading(name, whole.source, whole.findings, whole.labels, whole.announced))
+            yield from read_file(path, whole.of_file(name))

@@ -11,17 +11,18 @@ from globalpointer_ner.config import Source
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.io.files import STANDARD_INPUT
-from globalpointer_ner.io.sources import read_documents, source_files
+from globalpointer_ner.io.sources import read_to_tag, source_files
 
 T = TypeVar("T")
 # How long a batch's first item waits for others. A fast writer fills the next batch while this one is tagged.
-_PATIENCE_SECONDS = 0.02
+_MAX_WAIT_SECONDS = 0.02
 
 
 def document_batches(sources: Sequence[Source], findings: Findings) -> Iterator[list[Document]]:
+    """The texts to tag, in batches. Those from a pipe are what has arrived."""
     for piped, group in groupby(sources, reads_a_pipe):
-        documents = (each for source in list(group) for each in read_documents(source, findings, labels=False))
-        yield from (arrived_batches if piped else chunked)(documents, lambda document: len(document.text))
+        documents = (each for source in list(group) for each in read_to_tag(source, findings, len(sources) > 1))
+        yield from (stream_batches if piped else chunked)(documents, lambda document: len(document.text))
 
 
 def reads_a_pipe(source: Source) -> bool:
@@ -29,16 +30,17 @@ def reads_a_pipe(source: Source) -> bool:
 
 
 def is_pipe(path: Path) -> bool:
-    """Standard input, a named pipe or a terminal: it can be read only once, and may keep its reader waiting."""
+    """Whether it is standard input, a named pipe or a terminal, which can be read only once and may be slow."""
     return str(path) == STANDARD_INPUT or not (path.is_file() or path.is_dir())
 
 
-def arrived_batches(items: Iterable[T], characters: Callable[[T], int]) -> Iterator[list[T]]:
-    """Each batch is what has arrived since the last. A thread reads `items`, at most one full batch ahead.
+def stream_batches(items: Iterable[T], characters: Callable[[T], int]) -> Iterator[list[T]]:
+    """The items in batches, each being what has arrived since the last.
 
-    An error in reading is raised after the items before it.
+    A thread reads at most one full batch ahead. An error in reading is raised after the items before it.
     """
-    batch, changed = Chunk(characters), threading.Condition()
+    batch = Chunk(characters)
+    changed = threading.Condition()
     ended = abandoned = False
     failure: BaseException | None = None
 
@@ -59,17 +61,17 @@ def arrived_batches(items: Iterable[T], characters: Callable[[T], int]) -> Itera
             ended = True
             changed.notify()
 
-    def arrived() -> list[T]:
+    def next_batch() -> list[T]:
         with changed:
             changed.wait_for(lambda: ended or batch.items)
-            changed.wait_for(lambda: ended or batch.full, _PATIENCE_SECONDS)
+            changed.wait_for(lambda: ended or batch.full, _MAX_WAIT_SECONDS)
             changed.notify()
             return batch.take()
 
     # A daemon, since nothing can wake it from a pipe that stays silent.
     threading.Thread(target=read, name="gpner-reader", daemon=True).start()
     try:
-        yield from iter(arrived, [])
+        yield from iter(next_batch, [])
     finally:
         with changed:
             abandoned = True

@@ -2,10 +2,7 @@
 
 import base64
 import csv
-import gzip
-import io
 import json
-import re
 from collections import Counter
 from pathlib import Path
 from typing import Any, TextIO
@@ -14,17 +11,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from globalpointer_ner.errors import Findings, UsageError
+from globalpointer_ner.io.formulas import needs_guard
 from globalpointer_ner.io.rows import Rows
+from globalpointer_ner.io.writing import open_output
 from globalpointer_ner.storage import atomic
 
 _ROW_GROUP_BYTES = 2 << 20
-# What a spreadsheet would run. Behind apostrophes it counts too, so that a reader can tell which one is the guard.
-_FORMULA = re.compile(r"'*\s*[=+\-@]")
-_NUMBER = re.compile(r"\s*[+-]?[\d.,]*([eE][+-]?\d+)?")
 
 
 def write_table(rows: Rows, form: str, target: Path | TextIO, findings: Findings, guard: bool | None = None) -> None:
-    """A path appears whole or not at all.
+    """Write to a stream, or to a path that appears whole or not at all.
 
     Args:
         guard: Whether a CSV cell that a spreadsheet would run gets an apostrophe before it. By default it does, unless
@@ -33,13 +29,11 @@ def write_table(rows: Rows, form: str, target: Path | TextIO, findings: Findings
     guard = rows.separator is None if guard is None else guard
     if not isinstance(target, Path):
         _write_csv(rows, form, target, "<stdout>", findings, guard)
-        return
-    with atomic.write_path(target) as draft, draft.open("wb") as file:
-        if form == "parquet":
+    elif form == "parquet":
+        with atomic.write_path(target) as draft, draft.open("wb") as file:
             _write_parquet(rows, file, str(target))
-            return
-        packed = gzip.GzipFile(target.name, "wb", fileobj=file) if target.suffix.lower() == ".gz" else file
-        with io.TextIOWrapper(packed, encoding="utf-8-sig" if rows.marked else "utf-8", newline="") as stream:
+    else:
+        with open_output(target, "utf-8-sig" if rows.needs_bom else "utf-8") as stream:
             _write_csv(rows, form, stream, str(target), findings, guard)
 
 
@@ -60,13 +54,13 @@ def _write_parquet(rows: Rows, file: Any, name: str) -> None:
 
 
 def _write_csv(rows: Rows, form: str, stream: TextIO, name: str, findings: Findings, guard: bool) -> None:
-    """Not with Arrow's writer, which puts quotes around every string, and so around every cell of a CSV."""
+    """Write with `csv`, and not with Arrow's writer, which puts quotes around every string."""
     separator = "\t" if form == "tsv" else (rows.separator or ",").replace("\t", ",")
     writer = csv.writer(_UnixLines(stream), delimiter=separator)
     formulas: Counter[str] = Counter()
 
     def safe(cell: str | None, column: str) -> str | None:
-        if cell is None or not _FORMULA.match(cell) or _NUMBER.fullmatch(cell):
+        if cell is None or not needs_guard(cell):
             return cell
         if guard or not cell.startswith("'"):
             formulas[column] += 1
@@ -76,12 +70,18 @@ def _write_csv(rows: Rows, form: str, stream: TextIO, name: str, findings: Findi
     writer.writerow(map(safe, names, names))
     stream.flush()
     for batch in rows.batches:
-        writer.writerows(map(safe, row, names) for row in zip(*map(_cells, batch.columns), strict=True))
+        columns = list(map(_values, batch.columns))
+        if guard and rows.entity_column:
+            texts = columns[names.index(rows.text_column)]
+            index = names.index(rows.entity_column)
+            columns[index] = list(map(_after_guard, columns[index], texts))
+        for row in zip(*columns, strict=True):
+            writer.writerow(map(safe, (None if value is None else _as_text(value) for value in row), names))
         stream.flush()
     if formulas:
         cells = f"a spreadsheet would run {formulas.total():,} of the cells in {list(formulas)!r:.100} as formulas"
         done = (
-            "each now has an apostrophe before it, which offsets do not count; --no-guard-formulas leaves them bare"
+            "each now has an apostrophe before it, which offsets count; --no-guard-formulas leaves them bare"
             if guard
             else "they are as in the input; --guard-formulas puts an apostrophe before each"
         )
@@ -89,7 +89,7 @@ def _write_csv(rows: Rows, form: str, stream: TextIO, name: str, findings: Findi
 
 
 class _UnixLines:
-    """`csv` quotes a lone CR only if its own line end has one, so it writes CRLF and this takes the CR off."""
+    """A stream that turns each row's CRLF into LF. `csv` quotes a lone CR only if its own line end has one."""
 
     def __init__(self, stream: TextIO) -> None:
         self.stream = stream
@@ -98,11 +98,18 @@ class _UnixLines:
         self.stream.write(row.removesuffix("\r\n") + "\n")
 
 
-def _cells(column: pa.Array) -> list[str | None]:
+def _after_guard(entities: list[dict[str, Any]] | None, text: str | None) -> list[dict[str, Any]] | None:
+    """A row's entities, with offsets into its text as that will be written."""
+    if not (entities and text and needs_guard(text)):
+        return entities
+    return [each | {"start": each["start"] + 1, "end": each["end"] + 1} for each in entities]
+
+
+def _values(column: pa.Array) -> list[Any]:
     # Python's own times stop at microseconds.
     if pa.types.is_timestamp(column.type) or pa.types.is_time(column.type):
         column = column.cast(pa.string())
-    return [None if value is None else _as_text(value) for value in column.to_pylist()]
+    return list(column.to_pylist())
 
 
 def _as_text(value: Any) -> str:

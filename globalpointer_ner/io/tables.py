@@ -3,28 +3,32 @@
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
 
 from globalpointer_ner.config import Source
 from globalpointer_ner.errors import DataError, Findings
 from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, Line, display_name, numbered_lines, open_text
 
-TEXT_FIELDS = ("text", "data", "content", "sentence")
+TEXT_FIELDS = ("text", "data", "content", "sentence", "full_text")
 MAX_TITLE_LINES = 10
 _MAX_HEADER_CHARACTERS = 10_000
 
 
-class Header(NamedTuple):
+@dataclass(frozen=True)
+class Header:
+    """A table's first row. It is `spaced` if a space follows each separator."""
+
     names: list[str]
     separator: str
     spaced: bool
     text_column: int
 
 
-class Table(NamedTuple):
-    """`text_column` counts from 0. Each row is a cell for each name, and its `file:line`."""
+@dataclass(frozen=True)
+class Table:
+    """An open table. `text_column` counts from 0. Each row is a cell for each name, and its `file:line`."""
 
     names: list[str]
     separator: str
@@ -43,7 +47,7 @@ def text_column(names: Sequence[str], text_field: str | None = None) -> int | No
 
 
 def as_header(line: str, text_field: str | None = None) -> Header | None:
-    """None unless the line names a column of text."""
+    """A line as a header, or None unless it names a column of text."""
     if len(line) > _MAX_HEADER_CHARACTERS:
         return None
     sniffer = csv.Sniffer()
@@ -65,9 +69,9 @@ def open_table(path: Path, source: Source, findings: Findings, keep_empty: bool 
         keep_empty: Keep the rows whose cells are all empty. A blank line is such a row only in a table of one column.
     """
     name = display_name(path)
-    with open_text(path, source.encoding, findings) as stream:
+    with open_text(path, source.encoding) as stream:
         table = read_table(numbered_lines(stream, name), name, source.text_field, findings, keep_empty)
-        yield table._replace(encoding=stream.encoding)
+        yield replace(table, encoding=stream.encoding)
 
 
 def read_table(
@@ -105,7 +109,8 @@ def _rows(
 ) -> Iterator[tuple[list[str], str]]:
     texts = (line for _, line in lines)
     reader = csv.reader(texts, delimiter=header.separator, strict=True, skipinitialspace=header.spaced)
-    width, location = len(header.names), f"{name}:{header_line + 1}"
+    width = len(header.names)
+    location = f"{name}:{header_line + 1}"
     try:
         while (cells := _next_row(reader)) is not None:
             if any(cells[width:]):
@@ -121,7 +126,7 @@ def _rows(
 
 
 def _next_row(reader: Iterator[list[str]]) -> list[str] | None:
-    """The limit on a cell's length is the whole process's, so it is raised only for as long as it is needed."""
+    """The next row. The limit on a cell's length is the whole process's, so it is raised only while it is needed."""
     usual = csv.field_size_limit(MAX_RECORD_CHARACTERS)
     try:
         return next(reader, None)

@@ -1,4 +1,4 @@
-"""What only a whole file's tags show: their scheme, and signs that they are not being read as they were meant."""
+"""Checks on a whole file's tags: their scheme, and signs that they are not being read as they were meant."""
 
 import re
 from collections import Counter
@@ -15,11 +15,14 @@ LIKE_OUTSIDE = re.compile(
 
 
 @dataclass
-class TagTally:
+class TagStatistics:
+    """Counts of a file's tags. They are `trusted` in a file that declares its tag columns, as ours do."""
+
     bare: Counter[str] = field(default_factory=Counter)
     prefixed: Counter[str] = field(default_factory=Counter)
     first_seen: dict[str, str] = field(default_factory=dict)
     spans: int = 0
+    trusted: bool = False
 
     def add(self, tags: Sequence[str], locations: Sequence[str], bare: bool, spans: int) -> None:
         (self.bare if bare else self.prefixed).update(tags)
@@ -39,11 +42,17 @@ class TagTally:
                 return name
         return "IO" if "B" not in prefixes else "IOB2" if 2 * prefixes["B"] > self.spans else "IOB1"
 
-    def fault(self, source: Source) -> DataError | None:
+    def error(self, source: Source) -> DataError | None:
+        """The error to raise if the tags seem to be misread."""
+        if self.trusted:
+            return None
         bare = [tag for tag, _ in self.bare.most_common() if tag not in NO_TAG]
         prefixed = [tag for tag in self.prefixed if tag not in NO_TAG and tag != "o"]
         has_outside = bool(NO_TAG & self.first_seen.keys())
-        if outside := [tag for tag in bare if LIKE_OUTSIDE.fullmatch(tag) and (not has_outside or tag in ("0", "o"))]:
+        outside = [tag for tag in bare if LIKE_OUTSIDE.fullmatch(tag) and (not has_outside or tag in ("0", "o"))]
+        # Beside a plain O, `B-O` is a label, such as PICO's outcome.
+        outside += [tag for tag in prefixed if not has_outside and LIKE_OUTSIDE.fullmatch(tag[2:])]
+        if outside:
             tag = outside[0]
             if tag not in source.rename_tags and not (tag == "0" and all(map(str.isdigit, bare))):
                 hint = f"Set the option `rename_tags: {{{tag}: O}}`, or `{{{tag}: {tag}}}` if it is a label."

@@ -9,7 +9,9 @@ from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.words import Offsets
 
 UNTYPED_LABEL = "ENTITY"
-NO_TAG = frozenset({"O", "_", "-"})
+# spaCy's tag for a word whose entity is not known.
+UNKNOWN_TAG = "-"
+NO_TAG = frozenset({"O", "_", UNKNOWN_TAG})
 _PREFIXED = re.compile(r"([BIESLUMbieslum])[-_](\S.*)|([BIESLUM])")
 _SUFFIXED = re.compile(r"(\S+)[-_]([BIES])")
 _ROLES = {"M": "I", "L": "E", "U": "S"}
@@ -30,8 +32,17 @@ def parse_tag(tag: str) -> Tag | None:
     return (match[2], match[1]) if match else None
 
 
+def are_tags(values: Sequence[object]) -> bool:
+    """Whether a list is of words' tags, and not of the classes of a whole text, such as `O` or `e-mail`."""
+    if len(values) < 2 or not all(isinstance(value, str) for value in values):
+        return False
+    return "O" in values or all(str(value)[:2] in ("B-", "I-") for value in values)
+
+
 def tags_to_spans(tags: Sequence[str], offsets: Offsets, locations: Sequence[str], bare: bool = False) -> list[Span]:
-    """An inside tag with no matching entity before it starts one. `B-ORG|B-LOC` stacks nested tags.
+    """The spans that tags stand for.
+
+    An inside tag with no matching entity before it starts one. `B-ORG|B-LOC` stacks nested tags.
 
     Args:
         bare: The tags are labels without a prefix, as in `PER PER O`.

@@ -1,7 +1,9 @@
-"""From a list of words to the text that they came from."""
+"""Join words into a text, and find their offsets in one."""
 
+from array import array
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
+from typing import Any
 
 import regex
 
@@ -13,6 +15,23 @@ _HANGUL = regex.compile(r"\p{Hangul}")
 _NEEDS_SPACE = regex.compile(rf"[[\p{{L}}\p{{M}}]--[{UNSPACED_SCRIPTS}\p{{Hangul}}]]{{2}}", regex.V1)
 
 Offsets = list[tuple[int, int]]
+
+
+class CompactOffsets(Sequence[tuple[int, int]]):
+    """Word offsets for `Document.words`, in a tenth of the memory of a list."""
+
+    __slots__ = ("_edges",)
+
+    def __init__(self, words: Sequence[tuple[int, int]]) -> None:
+        self._edges = array("I", chain.from_iterable(words))
+
+    def __len__(self) -> int:
+        return len(self._edges) // 2
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return list(self)[index]
+        return self._edges[2 * index], self._edges[2 * index + 1]
 
 
 def holds_its_spaces(words: Sequence[str]) -> bool:

@@ -1,7 +1,10 @@
 """Write documents in another tool's format, and say what that format cannot hold."""
 
+import gzip
+import io
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
@@ -9,52 +12,77 @@ from typing import TextIO
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings, UsageError, suggest
 from globalpointer_ner.io import format_limits
-from globalpointer_ner.io.formats.json_values import json_line
-from globalpointer_ner.io.formats.registry import FORMATS
+from globalpointer_ner.io.format_limits import Limit
+from globalpointer_ner.io.formats.json_values import json_line as json_line
+from globalpointer_ner.io.formats.registry import WRITERS
 from globalpointer_ner.storage import atomic
 
-__all__ = ["CANNOT_HOLD", "check_target", "format_of_suffix", "json_line", "write_documents"]
+_OTHER_COMPRESSION = (".zip", ".bz2", ".xz", ".zst")
 
-_WRITERS = {row.names[0]: row.writer for row in FORMATS if row.writer}
-CANNOT_HOLD = {name: writer.cannot_hold for name, writer in _WRITERS.items()}
+
+def output_suffix(path: Path | str | None) -> str:
+    """The suffix that says what an output holds: `.conll` for `a.conll.gz`."""
+    return Path(Path(path or "").name.lower().removesuffix(".gz")).suffix
 
 
 def format_of_suffix(path: Path | str | None) -> str | None:
     """The format that an output's name stands for, if any."""
-    suffix = Path(path or "").suffix.lower()
-    return next((name for name, writer in _WRITERS.items() if writer.suffix == suffix), None)
+    return next((name for name, writer in WRITERS.items() if writer.suffix == output_suffix(path)), None)
 
 
 def check_target(name: str, output: Path | None) -> str:
     """The format's own name, once it is clear that it can be written to `output`."""
-    form = re.sub(r"[-_ ]", "", name.lower())
-    if form not in CANNOT_HOLD:
-        raise UsageError(f"cannot write the format `{name}`", "--to", suggest(form, CANNOT_HOLD))
-    if _WRITERS[form].to_folder:
+    format = re.sub(r"[-_ ]", "", name.lower())
+    if format not in WRITERS:
+        raise UsageError(f"cannot write the format `{name}`", "--to", suggest(format, WRITERS))
+    if WRITERS[format].to_folder:
         if output is None or (output.exists() and (not output.is_dir() or any(output.iterdir()))):
-            raise UsageError(f"{form} needs a folder of its own", "--output", "Name one that is new or empty.")
+            raise UsageError(f"{format} needs a folder of its own", "--output", "Name one that is new or empty.")
     elif output and output.is_dir():
         raise UsageError("is a folder", str(output), "Give --output a file's name.")
-    return form
+    elif output_suffix(output) in _OTHER_COMPRESSION:
+        raise UsageError(f"cannot write {output_suffix(output)} files", str(output), "End it in .gz to compress it.")
+    return format
 
 
-def write_documents(documents: Iterable[Document], form: str, target: Path | TextIO, findings: Findings) -> None:
-    """A path appears whole or not at all."""
-    writer, documents = _WRITERS[form], _watched(documents, form, findings)
+def write_documents(documents: Iterable[Document], format: str, target: Path | TextIO, findings: Findings) -> None:
+    """Write to a stream, or to a path that appears whole or not at all."""
+    writer = WRITERS[format]
+    documents = _reporting_losses(documents, format, findings)
     if not isinstance(target, Path):
         writer.write(documents, target)
         return
-    with atomic.write_folder(target) if writer.to_folder else atomic.write_file(target) as draft:
+    with atomic.write_folder(target) if writer.to_folder else open_output(target) as draft:
         writer.write(documents, draft)
 
 
-def _watched(documents: Iterable[Document], form: str, findings: Findings) -> Iterator[Document]:
-    """Each kind of loss is reported once, where it first happens."""
-    unseen = list(CANNOT_HOLD[form])
+@contextmanager
+def open_output(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """A text stream that replaces `path` if the block ends without an error. It is gzipped if the name says so."""
+    with atomic.write_path(path) as draft, draft.open("wb") as file:
+        packed = gzip.GzipFile(path.name, "wb", fileobj=file, mtime=0) if path.suffix.lower() == ".gz" else file
+        with io.TextIOWrapper(packed, encoding=encoding, errors="backslashreplace", newline="") as stream:
+            yield stream
+
+
+def _reporting_losses(documents: Iterable[Document], format: str, findings: Findings) -> Iterator[Document]:
+    """The documents. After the last, each kind of loss is reported once, where it first happened."""
+    limits = WRITERS[format].cannot_hold
+    lost: dict[Limit, str] = {}
+    first_values: dict[Limit, object] = {}
+    scored = False
     for document in documents:
-        for lost in [lost for lost in unseen if format_limits.HAS[lost](document)]:
-            unseen.remove(lost)
-            findings.warn(lost, document.location, f"{form} cannot hold {lost}; jsonl holds everything")
-        if format_limits.HALF_PAIRS in CANNOT_HOLD[form]:
+        for limit in limits:
+            if limit not in lost:
+                value = limit.applies(document)
+                if first_values.setdefault(limit, value) != value if limit.if_mixed else value:
+                    lost[limit] = document.location
+        scored = scored or format_limits.has_scores(document)
+        if format_limits.SURROGATES in lost:
             document = replace(document, text=format_limits.SURROGATE.sub("\ufffd", document.text))
         yield document
+    for limit, location in lost.items():
+        if limit is format_limits.PRE_ANNOTATIONS and scored:
+            findings.notice(limit.description, location, "pre-annotations become labels once someone accepts them")
+        else:
+            findings.warn(limit.description, location, f"{format} cannot hold {limit.description}")

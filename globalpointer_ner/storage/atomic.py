@@ -32,7 +32,11 @@ def write_file(path: Path) -> Iterator[TextIO]:
 def write_path(path: Path) -> Iterator[Path]:
     """Where to write a file that replaces `path` if the block ends without an error."""
     if path.exists() and not path.is_file():  # /dev/null or a named pipe must not be replaced.
-        yield path
+        try:
+            yield path
+        except OSError as error:
+            error.filename = error.filename or str(path)
+            raise
         return
     with _staged(path) as (draft, target):
         yield draft
@@ -97,6 +101,11 @@ def _staged(path: Path) -> Iterator[tuple[Path, Path]]:
     with temporary_lock(draft.with_suffix(".writing")):
         try:
             yield draft, target
+        except OSError as error:
+            # A full disk names no file, and the draft's name would mean nothing to the user.
+            if error.errno and (error.filename is None or str(error.filename).startswith(str(draft))):
+                error.filename = str(path)
+            raise
         finally:
             _remove(draft)
 

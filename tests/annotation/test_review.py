@@ -77,10 +77,11 @@ def test_the_doubted_texts_and_the_rest_are_together_the_data_as_written(reviewe
     fix, rest = tmp_path / "fix.json", tmp_path / "rest.jsonl"
     assert again(reviewed, "--count", 6, "--to", form, "--output", fix, "--rest", rest).status == 0
 
-    def content(*paths):
-        return sorted((each.text, each.spans) for path in paths for each in read_documents(path))
+    def content(path, **options):
+        return sorted((each.text, each.spans) for each in read_documents(path, **options))
 
-    assert content(fix, rest) == content(reviewed[0].parent / "train.jsonl")
+    doubted = content(fix, tags_field="predictions" if form == "labelstudio" else None)
+    assert sorted(doubted + content(rest)) == content(reviewed[0].parent / "train.jsonl")
     advice = {each.text: each.extra["review"] for each in read_documents(fix)}
     assert advice.keys() == {row["text"] for row in reviewed[1].records()[:6]}
     assert advice["Kai left Cairo today ."] == 'wrong label: "Cairo" PER → "Cairo" LOC'

@@ -4,7 +4,7 @@ import pytest
 
 from globalpointer_ner import Recognizer, read_documents, write_documents
 from globalpointer_ner.annotation import suggest
-from globalpointer_ner.io.writing import CANNOT_HOLD
+from globalpointer_ner.io.formats.registry import WRITERS
 
 from support.corpus import toy_documents, write_jsonl
 from support.running import gpner, toy_config
@@ -88,12 +88,13 @@ def test_a_pools_labelled_records_are_left_out_unless_all_have_labels(run, tmp_p
     assert "Every record of the pool has labels" in tagged.err
 
 
-@pytest.mark.parametrize("form", CANNOT_HOLD)
+@pytest.mark.parametrize("form", WRITERS)
 def test_it_writes_every_format(run, pool, tmp_path, form):
     assert gpner("suggest", "--model", run, pool, "--count", 3, "--to", form, "--output", tmp_path / "out").status == 0
 
     write_documents(suggest(run, pool, 3), tmp_path / "expected", form)
-    written, expected = (read_documents(tmp_path / name, format=form) for name in ("out", "expected"))
+    options = {"tags_field": "predictions"} if form == "labelstudio" else {}
+    written, expected = (read_documents(tmp_path / name, format=form, **options) for name in ("out", "expected"))
     assert [(each.text, each.spans) for each in written] == [(each.text, each.spans) for each in expected]
     assert sorted(each.text for each in written) == sorted(NEW)
 

@@ -7,7 +7,7 @@ import pytest
 
 from globalpointer_ner.cli.highlight import highlight
 from globalpointer_ner.documents import Document, Span
-from globalpointer_ner.io.writing import CANNOT_HOLD
+from globalpointer_ner.io.formats.registry import WRITERS
 
 from support.corpus import mentions, read, write_jsonl
 from support.running import COMMAND, gpner
@@ -45,11 +45,20 @@ def test_a_record_keeps_its_other_fields(model, tmp_path):
     assert len(result.out.encode().decode().splitlines()) == 1
 
 
-@pytest.mark.parametrize("form", CANNOT_HOLD)
+@pytest.mark.parametrize("form", WRITERS)
 def test_predictions_in_any_format_read_back_as_training_data(model, text, tmp_path, form):
     assert gpner("predict", "--model", model, text, "--to", form, "--output", tmp_path / "out").status == 0
     expected = [[("Ann", "PER")], [], [("Kai", "PER"), ("Bank of Oslo", "ORG"), ("Oslo", "LOC")], []]
-    assert list(map(mentions, read(tmp_path / "out"))) == expected
+    options = {"tags_field": "predictions"} if form == "labelstudio" else {}
+    assert list(map(mentions, read(tmp_path / "out", **options))) == expected
+
+
+def test_each_record_of_a_folder_says_where_it_came_from(exported, tmp_path):
+    write_jsonl(tmp_path / "a.jsonl", [{"text": "Ann"}])
+    write_jsonl(tmp_path / "b.jsonl", [{"text": "Kai"}, {"id": 1, "text": "Kai"}])
+    records = gpner("predict", "--model", exported, tmp_path).records()
+    assert [record["id"] for record in records] == [f"{tmp_path}/a.jsonl:1", f"{tmp_path}/b.jsonl:1", 1]
+    assert records[2]["source_location"] == f"{tmp_path}/b.jsonl:2"
 
 
 def test_a_failure_leaves_the_earlier_output_whole(model, tmp_path):

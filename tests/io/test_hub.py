@@ -30,6 +30,12 @@ def test_a_saved_folder_gives_its_splits(table, tmp_path):
         read(tmp_path)
 
 
+def test_a_split_of_a_folder_with_a_short_name(table, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    datasets.DatasetDict(train=table, test=table).save_to_disk("d")
+    assert list(map(mentions, read("d:train"))) == EXPECTED
+
+
 def test_a_hub_name_goes_to_load_dataset_with_its_configuration(table, monkeypatch):
     monkeypatch.setattr(datasets, "load_dataset", lambda *name: {("owner/name", "en"): {"validation": table}}[name])
     assert list(map(mentions, read("hf:owner/name/en:dev"))) == EXPECTED

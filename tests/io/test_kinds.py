@@ -27,6 +27,10 @@ def jsonl(*records):
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
 
+def renamed(start, end, label, shift=0):
+    return [{start: first, end: last - shift, label: name} for first, last, name in TRIPLES]
+
+
 def cell(value):
     return '"' + json.dumps(value).replace('"', '""') + '"'
 
@@ -50,6 +54,11 @@ def save(tmp_path):
 
 WEBANNO = "#FORMAT=WebAnno TSV 3.3\n#T_SP=de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS|PosValue\n"
 WEBANNO += "#T_SP=de.tudarmstadt.ukp.dkpro.core.api.ner.type.NamedEntity|identifier|value\n\n\n"
+XMI = (
+    '<?xml version="1.1"?><xmi:XMI xmlns:xmi="http://www.omg.org/XMI" xmlns:cas="http:///uima/cas.ecore" '
+    'xmlns:n="http:///de/tudarmstadt/ukp/dkpro/core/api/ner/type.ecore">{spans}'
+    '<cas:Sofa xmi:id="1" sofaID="_InitialView" sofaString="{text}"/></xmi:XMI>'
+)
 SAME = {
     "comments.tsv": "## a-1\t<Odo:PER>\nOdo\tB-PER\nVarren\tI-PER\nleft\tO\nLima\tB-LOC\n",
     "misc.conllu": conllu(
@@ -92,6 +101,52 @@ SAME = {
     "linked.jsonl": jsonl({"text": TEXT, "labels": [[*triple, "Q42"] for triple in TRIPLES]}),
     "sentences.csv": f"text,labels\n{TEXT},{' '.join(TAGS)}\n",
     "pandas.csv": f'text,entities\n{TEXT},"{[tuple(each) for each in TRIPLES]}"\n',
+    "lengths.csv": f"text,Offset,Length,Category\n{TEXT},0,10,PER\n{TEXT},16,4,LOC\n",
+    "presidio.json": jsonl(
+        {"full_text": TEXT, "spans": renamed("start_position", "end_position", "entity_type")},
+    ),
+    "comprehend.json": jsonl({"text": TEXT, "entities": renamed("BeginOffset", "EndOffset", "Type")}),
+    "luis.json": json.dumps(
+        {"name": "app", "utterances": [{"text": TEXT, "entities": renamed("startPos", "endPos", "entity", 1)}]}
+    ),
+    "rasa.json": json.dumps(
+        {"rasa_nlu_data": {"common_examples": [{"text": TEXT, "entities": renamed("start", "end", "entity")}]}}
+    ),
+    "inner place.json": jsonl(
+        {
+            "text": TEXT,
+            "annotations": [{"display_name": n, "at": {"segment": {"start": s, "end": e}}} for s, e, n in TRIPLES],
+        }
+    ),
+    "mentions.jsonl": jsonl({"text": TEXT, "entities": [{"entity": m.upper(), "type": n} for m, n in FOUND]}),
+    "mention pairs.jsonl": jsonl({"text": TEXT, "entities": FOUND}),
+    "mentions by label.jsonl": jsonl({"text": TEXT, "entities": {"PER": ["Odo Varren"], "LOC": "Lima", "ORG": []}}),
+    "words and mentions.jsonl": jsonl({"tokens": WORDS, "ner": [{"name": m, "type": n} for m, n in FOUND]}),
+    "doccano words.jsonl": jsonl({"text": TEXT, "tokens": WORDS, "tags": ["O"] * 4, "label": TRIPLES, "Comments": []}),
+    "agreeing.jsonl": jsonl({"text": TEXT, "tokens": WORDS, "ner_tags": TAGS, "spans": SPANS}),
+    "hipe.tsv": "TOKEN\tNE-COARSE-LIT\tNE-FINE-LIT\tMISC\n# hipe2022:document_id = a\n"
+    "Odo\tB-PER\tB-PER.ind\t\nVarren\tI-PER\tI-PER.ind\t\nleft\tO\tO\t\nLima\tB-LOC\tB-LOC.town\tEndOfLine\n",
+    "notes.tsv": "Odo\tB-PER\t\nVarren\tI-PER\t\nleft\tO\t\nLima\tB-LOC\tchecked\n",
+    "speech.conll": "Odo B-PROPN B-PER\nVarren I-PROPN I-PER\nleft B-VERB O\nLima B-PROPN B-LOC\n",
+    "stanza.conllu": conllu(
+        ("1", "Odo", "ner=B-PER"),
+        ("2", "Varren", "ner=E-PER"),
+        ("3", "left", "ner=O"),
+        ("4-5", "Lima", "ner=S-LOC"),
+        ("4", "Li", "_"),
+        ("5", "ma", "_"),
+    ),
+    "two layers.tsv": WEBANNO.replace("de.tudarmstadt.ukp.dkpro.core.api.lexmorph.type.pos.POS", "webanno.custom.Mood")
+    + "#Text=Odo\n1-1\t0-3\tOdo\tglad\t*[1]\tPER[1]\n\n#Text=Varren left Lima\n2-1\t4-10\tVarren\t_\t*[1]\tPER[1]\n"
+    "2-2\t11-15\tleft\t_\t_\t_\n2-3\t16-20\tLima\t_\t*\tLOC\n",
+    "cas.xml": XMI.format(
+        text=TEXT,
+        spans='<n:NamedEntity sofa="1" end="10" value="PER"/><n:NamedEntity sofa="1" begin="16" end="20" value="LOC"/>',
+    ),
+    "mae.xml": f'<Task><TEXT><![CDATA[{TEXT}]]></TEXT><TAGS><PER id="a" spans="0~10"/>'
+    '<PLACE start="16" end="20" text="Lima" TYPE="LOC"/><LINK fromID="a"/></TAGS></Task>',
+    "nlu.yml": "nlu:\n- synonym: Lima\n  examples: |\n    - LIM\n- intent: go\n  examples: |\n"
+    '    - [Odo Varren](PER) left [Lima]{"entity": "LOC", "role": "from"}\n',
     "titled.csv": f"Data;;;\n;;;\nText;Start;End;Type\n{TEXT};0;10;PER\n;16;20;LOC\n",
 }
 
@@ -101,7 +156,7 @@ def test_each_tool_gives_the_same_document(save, name):
     assert [(each.text, mentions(each)) for each in read(save(name, SAME[name]))] == [(TEXT, FOUND)]
 
 
-@pytest.mark.parametrize("name", SAME)
+@pytest.mark.parametrize("name", [name for name in SAME if name != "two layers.tsv"])
 def test_where_only_text_is_wanted_each_gives_its_text(save, name):
     found = read_documents(Source(path=save(name, SAME[name])), Findings(), labels=False)
     assert {each.text for each in found} == {TEXT}
@@ -152,6 +207,23 @@ def test_where_only_text_is_wanted_each_gives_its_text(save, name):
         (jsonl({"text": "🎉 Lima is", "label": [[3, 7, "LOC"]]}), ["🎉 Lima is"], [("Lima", "LOC")]),
         (jsonl({"text": "🎉 Lima is", "label": [[2, 6, "LOC"]], "Comments": []}), ["🎉 Lima is"], [("Lima", "LOC")]),
         (
+            "<PER>Al</PER> is <ORG>Bank <LOC>Lima</LOC></ORG>\n\nHi\n",
+            ["Al is Bank Lima", "Hi"],
+            [("Al", "PER"), ("Bank Lima", "ORG"), ("Lima", "LOC")],
+        ),
+        ("in [city : Lima] now\n", ["in Lima now"], [("Lima", "city")]),
+        ("in <START:city> Lima <END> now\n", ["in Lima now"], [("Lima", "city")]),
+        (
+            XMI.format(text="🎉去东京&#10;", spans='<n:NamedEntity begin="3" end="5" value="LOC"/>'),
+            ["🎉去东京\n"],
+            [("东京", "LOC")],
+        ),
+        ("7|t|Al\n7|a|is\n7\t0\t2\tAl\tPER\n\n7|t|Hi\n7|a|all\n", ["Al is", "Hi all"], [("Al", "PER")]),
+        ("[CLS] O\nLi B-LOC\n##ma X\nis O\nin O\n[SEP] O\n", ["Lima is in"], [("Lima", "LOC")]),
+        (jsonl({"tokens": ["▁in", "▁Li", "ma"], "tags": ["O", "B-LOC", "B-LOC"]}), ["in Lima"], [("Lima", "LOC")]),
+        ("pain B-O\nfell O\n", ["pain fell"], [("pain", "O")]),
+        ("post,word,tag\na,we,O\na,Al,PER\nb,Bo,PER\nb,is,O\n", ["we Al", "Bo is"], [("Al", "PER"), ("Bo", "PER")]),
+        (
             task({"value": {"start": 2, "end": 6, "text": "Lima", "taxonomy": [["A", "B"]]}}, text="a\r\nLima"),
             ["a\r\nLima"],
             [("Lima", "A/B")],
@@ -182,6 +254,24 @@ DOUBTFUL = [
     ),
     (jsonl({"text": TEXT, "entities": SPANS[:1], "label": TRIPLES, "Comments": []}), {"tags_field": "label"}),
     (jsonl({"text": TEXT, "spans": {"a": SPANS[:1], "b": SPANS}}), {"tags_field": "b"}),
+    (jsonl({"text": TEXT, "entities": SPANS[:1], "spans": SPANS}), {"tags_field": "spans"}),
+    (jsonl({"text": TEXT, "entities": [], "label": TRIPLES}), {"tags_field": "label"}),
+    (
+        jsonl({"text": TEXT, "tokens": WORDS, "ner_tags": ["O"] * 4, "spans": SPANS}),
+        {"tags_field": "spans", "format": "spacy"},
+    ),
+    (jsonl({"tokens": WORDS, "ner_tags": ["O"] * 4, "labels": TAGS}), {"tags_field": "labels"}),
+    (
+        jsonl({"in": {"body": TEXT}, "job": {"done": {"entities": SPANS}}}),
+        {"text_field": "in.body", "tags_field": "job.done.entities"},
+    ),
+    (
+        jsonl({"text": TEXT, "entities": renamed("von", "bis", "art")}),
+        {"span_fields": {"start": "von", "end": "bis", "label": "art"}},
+    ),
+    (jsonl({"train": [{"text": "Hi"}], "test": [{"text": TEXT, "entities": SPANS}]}), {"records_field": "test"}),
+    ("Odo I-PER\nVarren I-PER\nleft I-O\nLima I-LOC\n", {"rename_tags": {"I-O": "O"}}),
+    ("Odo B-np B-PER\nVarren I-np I-PER\nleft B-vv O\nLima B-np B-LOC\n", {"tag_columns": [3]}),
     ("Mot\tCatégorie\nOdo\tPER\nVarren\tPER\nleft\tO\nLima\tLOC\n", {"header": True}),
     ("Odo B-PER B-PER\nVarren I-PER I-PER\nleft O O\nLima B-LOC B-ORG\n", {"tag_columns": [2]}),
     (jsonl({"text": TEXT, "label": [[0, 2, "PER"], [3, 4, "LOC"]]}), {"offsets": "words"}),
@@ -219,7 +309,14 @@ def test_a_doubtful_file_is_refused_with_the_option_that_settles_it(save, conten
         ("a", task({"value": {"start": "0", "end": "0", "startOffset": 0, "endOffset": 3}}), "within a paragraph"),
         ("a", conllu(("1", "Odo", "Entity=(e1-person)")), "in a way that is not read"),
         ("a", "<doc>\n<s>Odo left</s>\n</doc>\n", "XML"),
-        ("a", "<PER>Odo</PER> left\nIt rains\n", "marked within the text"),
+        ("a", "<Odo:PER> left\nIt rains\n", "marked within the text"),
+        ("a", '<!DOCTYPE a [<!ENTITY b "c">]><a><TEXT>&b;</TEXT><TAGS/></a>', "defines XML entities"),
+        ("a", "<a><TEXT>Odo</TEXT>\n<TAGS></a>", "a:2: invalid XML"),
+        (
+            "a",
+            jsonl({"text": TEXT, "ents": SPANS, "spans": {"x": []}}, {"text": TEXT, "ents": [], "spans": {"x": SPANS}}),
+            "tags_field",
+        ),
         ("a", "Odo/B-PER left/O Lima/B-LOC ./O\n", "attached to each word"),
         ("a", "TRAIN = [('Odo', {'entities': [(0, 3, 'PER')]})]\n", "Python literal"),
         ("a", "1\tOdo left\tnews\n2\tIt rains\tweather\n", "3 columns set apart by tabs"),
@@ -241,6 +338,9 @@ def test_what_cannot_be_read_is_refused_with_what_was_seen(save, name, content, 
         ("a.csv", f"text,named_entities\n{TEXT},Odo Varren\n", "unread field"),
         ("a", conllu(("1", "Odo", "_")), "no tags"),
         ("a.conll", "Odo\nleft\n", "no tags"),
+        ("a", "Odo B-PER\nleft O\nre/Lima -\n", "unknown tag"),
+        ("a", "Li B-LOC\n##ma I-LOC\nis O\n", "word pieces"),
+        ("a", jsonl({"text": TEXT, "entities": [{"text": "Oslo", "label": "LOC"}]}), "mention not found"),
     ],
 )
 def test_what_may_be_meant_is_read_with_a_warning(save, name, content, kind):
@@ -305,6 +405,51 @@ def test_doccano_members_are_one_corpus_however_they_are_given(save, tmp_path):
         found = read_labelled([Source(path=path) for path in paths], Findings())
         assert list(map(mentions, found)) == [FOUND, FOUND, []]
     assert read(tmp_path / "export.zip")[1].location == f"{tmp_path}/export.zip/1.jsonl:2"
+
+
+@pytest.mark.parametrize("sign", [{"Comments": []}, {}])
+def test_texts_that_no_doccano_member_opened_are_unlabelled(save, sign):
+    def export(name, done):
+        records = [{"id": n, "text": f"{TEXT} {n}", "label": TRIPLES * (n in done), **sign} for n in range(60)]
+        return Source(path=save(name, jsonl(*records)))
+
+    members = [export("a.jsonl", range(10)), export("b.jsonl", range(10, 20)), export("idle.jsonl", ())]
+    assert list(map(mentions, read_labelled(members, Findings()))) == [FOUND] * 20
+    assert [each.entities is None for each in read(members[0].path)] == [False] * 10 + [True] * 50
+    assert all(each.entities is not None for each in read(members[0].path, keep_empty=True))
+    sparse = export("sparse.jsonl", (0, 15, 30, 45))
+    assert len(read_labelled([sparse], Findings())) == 60
+
+
+def test_what_nobody_accepted_is_not_a_label(save):
+    def attempt(regions):
+        return [{"result": [{"value": each} for each in regions]}]
+
+    path = save(
+        "a",
+        jsonl(
+            {"data": {"text": TEXT}, "predictions": attempt(REGIONS)},
+            {"data": {"text": TEXT}, "predictions": attempt(REGIONS), "annotations": attempt(REGIONS[:1])},
+            {"fields": {"text": TEXT}, "responses": {"ner": [{"value": SPANS}]}, "status": "pending"},
+        ),
+    )
+    assert [each.entities and mentions(each) for each in read(path)] == [None, FOUND[:1], None]
+    assert list(map(mentions, read_labelled([Source(path=path)], Findings(), predictions=True))) == [FOUND] * 2
+    assert list(map(mentions, read(path, tags_field="predictions"))) == [FOUND, FOUND, []]
+
+
+@pytest.mark.parametrize(
+    "name", ["groups.jsonl", "misc.conllu", "inception.tsv", "attribute.json", "argilla.json", "hipe.tsv", "cas.xml"]
+)
+def test_a_misspelt_tags_field_is_refused(save, name):
+    with pytest.raises(DataError, match="nothing here is named `entites`"):
+        read(save(name, SAME[name]), tags_field="entites")
+
+
+def test_predictions_are_read_beside_the_gold_that_they_kept(save):
+    predicted = [SPANS[0] | {"score": 0.9}]
+    path = save("a", jsonl(*({"text": TEXT, "entities": each, "spans": SPANS} for each in ([], predicted))))
+    assert list(map(mentions, read(path))) == [[], FOUND[:1]]
 
 
 def test_doccano_is_written_in_utf16_units_and_read_back(tmp_path):

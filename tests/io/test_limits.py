@@ -23,7 +23,6 @@ from support.corpus import read
 def test_a_gzipped_record_past_the_limit_is_refused_without_unpacking_it(tmp_path, monkeypatch, start, filling):
     for module in (files, json_values):
         monkeypatch.setattr(module, "MAX_RECORD_CHARACTERS", 2_000_000)
-    monkeypatch.setattr(files, "_ENCODING_BLOCKS", 2)
     # Whatever unpacked it to its end would find that end damaged.
     (tmp_path / "a.json.gz").write_bytes(gzip.compress(start) + gzip.compress(filling * 1_000_000) * 10 + b"damage")
     with pytest.raises(DataError, match="a record is longer than 2,000,000"):

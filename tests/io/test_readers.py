@@ -87,7 +87,6 @@ SAVED = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "cr": lambda text: text.replace("\n", "\r").encode(),
-    "latin-1": lambda text: text.encode("latin-1"),
     "no final newline": lambda text: text.rstrip().encode(),
     "blank rows": lambda text: f"\n\n{text}\n \n".encode(),
     "gzip": lambda text: gzip.compress(text.encode()),
@@ -156,7 +155,7 @@ def record(text, start, end, mention=None):
         ('{"tokens": ["Ann", "x"], "ner_tags": ["O"]}', "2 words, but 1 tags"),
         ("Ann B-PER\nis O\nhere\nnow O\n", "data:3: 1 columns"),
         ("Ann B-PER\nis O\nhere Q\n", "data:3: 'Q' is not a tag"),
-        ("北 B-LOC\n京 I-LOC\n".encode("gb18030"), "gb18030"),
+        ("张 O\n三 O\n在 O\n北 B-LOC\n京 I-LOC\n工 O\n作 O\n".encode("gb18030"), "gb18030"),
         ("Ann B-PER\n".encode("utf-16-le"), "UTF-16 without"),
         (gzip.compress(b"Ann B-PER\n" * 99, mtime=0)[:-9], "cannot be read"),
         ('{"text": "a", "x": ' + "[" * 100 + "]" * 100 + "}", "nested over 64"),
@@ -167,6 +166,22 @@ def record(text, start, end, mention=None):
 def test_bad_data_is_refused_with_its_place_and_cause(parse, content, message):
     with pytest.raises(DataError, match=message):
         parse(content)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Paweł Wałęsa mieszka w Łodzi od września", "cp1250"),
+        ("Ayşe Yılmaz İstanbul'da yaşıyor", "cp1254"),
+        ("Hélène habite à Orléans près de la forêt", "cp1252"),
+        ("Иван живёт в Москве", "cp1251"),
+    ],
+)
+def test_a_code_page_is_never_guessed_but_the_error_names_it(parse, text, encoding):
+    content = f"text;n\nplain;1\n{text};2\n".encode(encoding)
+    with pytest.raises(DataError, match=f"(?s)data:3: is not UTF-8.*`encoding: {encoding}`"):
+        parse(content, format="csv")
+    assert parse(content, format="csv", encoding=encoding)[1].text == text
 
 
 def test_a_record_over_the_limit_is_refused(parse):

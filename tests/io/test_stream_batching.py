@@ -11,7 +11,7 @@ import threading
 import pytest
 
 from globalpointer_ner.chunking import CHUNK_CHARACTERS
-from globalpointer_ner.io.stream_batching import arrived_batches
+from globalpointer_ner.io.stream_batching import stream_batches
 
 from support.corpus import ROOT
 from support.running import COMMAND
@@ -66,7 +66,7 @@ def test_a_piped_table_is_answered_row_by_row_until_it_is_interrupted(start):
 
 def test_an_endless_writer_is_read_only_one_batch_ahead():
     numbers = itertools.count()
-    batches = arrived_batches(numbers, lambda _: CHUNK_CHARACTERS // 2)
+    batches = stream_batches(numbers, lambda _: CHUNK_CHARACTERS // 2)
     given = [*next(batches), *next(batches)]
     batches.close()
     assert given == list(range(len(given))) and next(numbers) <= 6
@@ -74,7 +74,7 @@ def test_an_endless_writer_is_read_only_one_batch_ahead():
 
 def test_what_came_before_an_error_is_given_first():
     lines = queue.SimpleQueue()
-    batches = arrived_batches(map(int, iter(lines.get, None)), lambda _: 1)
+    batches = stream_batches(map(int, iter(lines.get, None)), lambda _: 1)
     lines.put("1")
     lines.put("broken")
     assert next(batches) == [1]

@@ -16,15 +16,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from globalpointer_ner import GpnerError, Recognizer
-from globalpointer_ner.cli import console, progress
+from globalpointer_ner import GpnerError, Recognizer, progress
 from globalpointer_ner.config import Source
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.integrations.frames import tag_table
 from globalpointer_ner.io.table_reading import read_tables
 from globalpointer_ner.io.table_writing import write_table
 
-from support.corpus import ROOT, write_jsonl
+from support.corpus import ROOT, read, write_jsonl
 from support.running import gpner
 
 EXPORT = ROOT / "tests" / "stored" / "v1" / "export"
@@ -111,7 +110,7 @@ def test_csv_keeps_every_cell(suffix, separator, encoding):
     ]
     with Path(f"in.{suffix}").open("w", encoding=encoding, newline="") as stream:
         csv.writer(stream, delimiter=separator).writerows(table)
-    tag(f"in.{suffix}", f"out.{suffix}")
+    tag(f"in.{suffix}", f"out.{suffix}", *["--encoding=cp1252"] * (encoding == "cp1252"))
     header, *rows = tagged = cells(f"out.{suffix}", separator)
     assert [row[:-1] for row in tagged] == table and header[-1] == "entities"
     assert mentions(row[-1] for row in rows) == [FOUND[ANN], [], [], FOUND[MIRA]]
@@ -212,14 +211,41 @@ def test_a_threshold_for_one_label_leaves_the_others(to):
     assert "ORG" in out and "LOC" in out and "PER" not in out
 
 
-def test_a_terminal_sees_a_bar_and_a_log_sees_lines(monkeypatch):
+def test_a_log_sees_the_progress(monkeypatch):
     Path("in.csv").write_text(f"text\n{ANN}\n{ANN}\n")
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", -1)
+    monkeypatch.setattr(progress, "_LOG_SECONDS", -1)
     assert "Tagged 2 of 2 rows" in tag("in.csv", "out.csv").err
-    monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr(console, "err", type(console.err)(stderr=True, force_terminal=True))
-    shown = tag("in.csv", "out.csv").err
-    assert "━" in shown and "2 of 2 rows" in shown
+
+
+@pytest.mark.parametrize("to", ["table", "csv"])
+def test_offsets_count_a_guarded_cell_as_it_is_written(to):
+    write_jsonl(Path("in.jsonl"), [{"text": f"= {ANN}"}])
+    tag("in.jsonl", "out.csv", "--to", to)
+    with Path("out.csv").open(encoding="utf-8-sig", newline="") as stream:
+        first, *rest = csv.DictReader(stream)
+    (entity,) = rest or json.loads(first["entities"])
+    assert first["text"] == f"'= {ANN}" and first["text"][int(entity["start"]) : int(entity["end"])] == "Ann"
+    (document,) = read("out.csv")
+    assert (document.text, document.spans[0].key) == (f"= {ANN}", (9, 12, "PER"))
+
+
+def test_each_row_is_tagged_in_its_own_language():
+    recognizer = Recognizer.load(EXPORT)
+    strict = recognizer.settings.model_copy(update={"language_thresholds": {"de": 1e6}})
+    recognizer = Recognizer(strict, recognizer.tokenizer, recognizer.backend)
+    table = pa.table({"text": [ANN] * 3, "language": ["en", "de", None]})
+    for frame in (table, table.to_pandas()):
+        assert [len(row) for row in pa.array(tag_table(frame, recognizer)["entities"]).to_pylist()] == [1, 0, 1]
+
+
+@pytest.mark.parametrize("new_writer", [pa.ipc.new_file, pa.ipc.new_stream])
+def test_arrow_files_of_both_kinds_are_read_and_tagged(new_writer):
+    table = pa.table({"text": [ANN], "gold": [[{"start": 7, "end": 10, "label": "PER"}]]})
+    with new_writer("in.arrow", table.schema) as writer:
+        writer.write_table(table)
+    assert [span.key for span in read("in.arrow", tags_field="gold")[0].spans] == [(7, 10, "PER")]
+    tag("in.arrow", "out.parquet")
+    assert pq.read_table("out.parquet").drop_columns("entities").to_pylist() == table.to_pylist()
 
 
 def test_a_frame_in_memory_gains_the_column_and_keeps_its_index():

@@ -5,9 +5,9 @@ from typing import Any
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.formats.records import Record, find_text, make_document, objects
-from globalpointer_ner.io.formats.span_lists import read_marks
-from globalpointer_ner.io.offsets import Mark
-from globalpointer_ner.io.reading import Reading
+from globalpointer_ner.io.formats.span_lists import read_annotations
+from globalpointer_ner.io.offsets import Annotation
+from globalpointer_ner.io.reading import UNLABELLED, Reading
 
 _FLAT = ".responses"
 
@@ -26,31 +26,38 @@ def read(record: Record, location: str, reading: Reading) -> Document | None:
     fields = record["fields"] if isinstance(record.get("fields"), dict) else None
     strings = [name for name, value in (fields or {}).items() if isinstance(value, str)]
     if fields and len(strings) == 1 and not reading.source.text_field:
-        field, text = strings[0], fields[strings[0]]
+        field = strings[0]
+        text = fields[field]
     else:
         field, text = find_text(fields or record, location, reading)
     reading.say("Argilla", f"text in `{field}`")
     kept = {**(fields or {}), **record}
     if not reading.labels:
-        return make_document(text, None, kept, [field, "fields", "entities"], location)
+        return make_document(text, UNLABELLED, kept, [field, "fields", "entities"], location, reading)
     answers = _answers(record, location)
-    marks: list[Mark] = []
+    # `to_json` leaves out each response's status, so that only the record's tells a draft from a submitted one.
+    submitted = ("submitted",) if record.get("status") == "pending" else ("submitted", None)
+    annotations: list[Annotation] = []
     answered = False
     for question, given in answers.items():
-        lists = [value for value, status in given if status in (None, "submitted") and _is_spans(value)]
-        if lists and reading.source.tags_field in (None, question):
+        lists = [value for value, status in given if status in submitted and _is_spans(value)]
+        if reading.wants(question) and lists:
             if len(strings) > 1 and not reading.source.text_field:
                 hint = "Name it with the `text_field` option."
                 raise DataError(f"cannot tell which of the fields {strings!r:.200} was labelled", location, hint)
             if any(each != lists[-1] for each in lists):
                 reading.findings.notice("several responses", location, "has responses that differ; the last is used")
             reading.say(f"spans in the responses to `{question}`")
-            marks, answered = marks + read_marks(lists[-1], text, location), True
+            annotations += read_annotations(lists[-1], text, location)
+            answered = True
     if not answered and any(status == "discarded" for given in answers.values() for _, status in given):
         reading.findings.notice("discarded", location, "left out, as it was discarded")
         return None
+    if not answered and any(_is_spans(value) for given in answers.values() for value, _ in given):
+        reading.findings.notice("draft", location, "has no submitted response, so it is read as unlabelled")
     used = [field, "fields", "entities", "responses", *(name for name in record if _FLAT in str(name))]
-    return make_document(text, reading.spans(text, marks, location) if answered else None, kept, used, location)
+    entities = reading.from_annotations(text, annotations, location) if answered else UNLABELLED
+    return make_document(text, entities, kept, used, location, reading)
 
 
 def _is_spans(value: Any) -> bool:

@@ -7,9 +7,9 @@ from pathlib import Path
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, File, numbered_lines, open_text, too_large
-from globalpointer_ner.io.offsets import Mark, moved
+from globalpointer_ner.io.offsets import Annotation, moved
 from globalpointer_ner.io.places import line_places, with_entities
-from globalpointer_ner.io.reading import Reading
+from globalpointer_ner.io.reading import UNLABELLED, Reading
 
 _ENTITY = re.compile(r"T\S*\s+(\S+) (\d+ \d+(?:;\d+ \d+)*)(?:\s(.*))?")
 
@@ -24,28 +24,30 @@ def fits(file: File, reading: Reading) -> bool:
 
 def read(file: File, reading: Reading) -> Iterator[Document]:
     stem = reading.name.removesuffix(file.path.suffix)
-    text_name, marks_name = f"{stem}.txt", f"{stem}.ann"
-    with open_text(file.path.with_suffix(".txt"), reading.source.encoding, reading.findings, text_name) as stream:
-        text, marked = stream.read(MAX_RECORD_CHARACTERS + 1), stream.encoding == "utf-8-sig"
+    text_name = f"{stem}.txt"
+    ann_name = f"{stem}.ann"
+    with open_text(file.path.with_suffix(".txt"), reading.source.encoding, text_name) as stream:
+        text = stream.read(MAX_RECORD_CHARACTERS + 1)
+        has_bom = stream.encoding == "utf-8-sig"
     if len(text) > MAX_RECORD_CHARACTERS:
         raise too_large(text_name)
     reading.say("brat, with its entities in the .ann file")
-    marks = list(_marks(file.path.with_suffix(".ann"), marks_name, text, reading)) if reading.labels else []
+    given = list(_annotations(file.path.with_suffix(".ann"), ann_name, text, reading)) if reading.labels else []
     unix = text.replace("\r\n", "\n")
-    earlier = moved(marks, lambda offset: offset - 1) if marked else marks
-    best = max(((text, marks), (unix, marks), (text, earlier), (unix, earlier)), key=lambda pair: _matches(*pair))
-    if best[0] != text:
+    earlier = moved(given, lambda offset: offset - 1) if has_bom else given
+    readings = (text, given), (unix, given), (text, earlier), (unix, earlier)
+    best_text, annotations = max(readings, key=lambda pair: _matches(*pair))
+    if best_text != text:
         reading.findings.notice("crlf", text_name, "the offsets count CRLF as one character, so it is read as LF")
-    if best[1] is not marks:
+    if annotations is not given:
         reading.findings.notice("bom", text_name, "the offsets count the byte-order mark, and are moved by one")
-    text, marks = best
-    spans, starts = reading.placed_spans(text, marks, marks_name) if reading.labels else (None, {})
-    places = with_entities(line_places(text_name, text), starts)
-    yield Document(text, spans, file.path.stem, location=reading.name, places=places)
+    entities = reading.from_annotations(best_text, annotations, ann_name) if reading.labels else UNLABELLED
+    places = with_entities(line_places(text_name, best_text), entities.lines)
+    yield Document(best_text, entities.spans, file.path.stem, location=reading.name, places=places)
 
 
 def write(documents: Iterable[Document], folder: Path) -> None:
-    """Files are numbered, never named after an id, which may be any text."""
+    """Write a pair of files for each document. They are numbered, never named after an id, which may be any text."""
     labels = set()
     for number, document in enumerate(documents, 1):
         lines = []
@@ -63,12 +65,12 @@ def write(documents: Iterable[Document], folder: Path) -> None:
     (folder / "annotation.conf").write_text("\n".join(sections) + "\n", "utf-8")
 
 
-def _matches(text: str, marks: list[Mark]) -> int:
-    return sum(text[mark.start : mark.end] == mark.mention for mark in marks)
+def _matches(text: str, annotations: list[Annotation]) -> int:
+    return sum(text[each.start : each.end] == each.mention for each in annotations)
 
 
-def _marks(path: Path, name: str, text: str, reading: Reading) -> Iterator[Mark]:
-    with open_text(path, reading.source.encoding, reading.findings, name) as stream:
+def _annotations(path: Path, name: str, text: str, reading: Reading) -> Iterator[Annotation]:
+    with open_text(path, reading.source.encoding, name) as stream:
         for number, line in numbered_lines(stream, name):
             location = f"{name}:{number}"
             if not line.strip():
@@ -84,4 +86,4 @@ def _marks(path: Path, name: str, text: str, reading: Reading) -> Iterator[Mark]
                     message = f"{match[1]} {match[3]!r:.60} is discontinuous, which a span cannot hold; left out"
                     reading.findings.warn("discontinuous", location, message)
                 else:
-                    yield Mark(edges[0], edges[-1], match[1], match[3], location=location)
+                    yield Annotation(edges[0], edges[-1], match[1], match[3], location=location)

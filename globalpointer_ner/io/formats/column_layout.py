@@ -4,16 +4,61 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby, pairwise
 
 from globalpointer_ner.config import Source
 from globalpointer_ner.io.tag_checks import LIKE_OUTSIDE
-from globalpointer_ner.io.tags import parse_tag
+from globalpointer_ner.io.tags import NO_TAG, parse_tag
 
-# CoNLL-2003 has a column of phrase chunks in the same notation as its entities.
-_CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "NC", "VC", "PC"}
+# Corpora have columns of phrase chunks and parts of speech in the same notation as their entities.
+_SYNTAX_LABELS = frozenset(
+    [
+        "NP",
+        "VP",
+        "PP",
+        "ADJP",
+        "ADVP",
+        "SBAR",
+        "PRT",
+        "CONJP",
+        "INTJ",
+        "LST",
+        "NC",
+        "VC",
+        "PC",
+        "NN",
+        "NNS",
+        "NNP",
+        "VB",
+        "VBD",
+        "VBZ",
+        "JJ",
+        "RB",
+        "DT",
+        "IN",
+        "PRP",
+        "VV",
+        "VA",
+        "AD",
+        "PU",
+        "DEG",
+        "NOUN",
+        "VERB",
+        "PROPN",
+        "ADJ",
+        "ADV",
+        "ADP",
+        "DET",
+        "PRON",
+        "AUX",
+        "PUNCT",
+    ]
+)
 _WORD_HEADER = re.compile(r"(words?|tokens?|form|text|chars?|character)", re.IGNORECASE)
-_TAG_HEADER = re.compile(r".*(tag|label|ner|entity|bio|iob|outer|inner|gold|pred).*|ne|class|type", re.IGNORECASE)
+_TAG_HEADER = re.compile(
+    r".*(tag|label|ner|entity|bio|iob|outer|inner|gold|pred).*|ne([\W_].*)?|class|type", re.IGNORECASE
+)
 _SENTENCE_HEADER = re.compile(r"(sent|doc)(ence|ument)?s?([\W_]*(id|idx|index|no|num|number|#))?\W*", re.IGNORECASE)
 _ID_HEADER = re.compile(r"(.*[\W_])?(id|idx|no|nr|num|number)", re.IGNORECASE)
 _INDEX = re.compile(r"\d+([-.]\d+)?(E\+\d+)?")
@@ -28,7 +73,7 @@ class Layout:
         bare: Tags are labels without a prefix.
         header: The row of column names, if there is one.
         columns: The sample's cells, with their tags renamed.
-        fitting: The share of the sample's rows that have this width.
+        fitting: The fraction of the sample's rows that have this width.
     """
 
     width: int
@@ -40,12 +85,19 @@ class Layout:
     columns: Sequence[list[str]] = ()
     fitting: float = 1
 
+    @cached_property
+    def underscore_is_outside(self) -> bool:
+        """Whether `_` stands for O. Else a sentence with no other tag is unlabelled."""
+        tags = {tag for column in self.tags for tag in self.columns[column]} if self.columns else set()
+        return "O" not in tags and bool(tags - NO_TAG)
 
-def find_layout(rows: Sequence[list[str]], source: Source, has_gaps: bool) -> Layout | None:
-    """None if no column holds tags.
+
+def find_layout(rows: Sequence[list[str]], source: Source, has_gaps: bool, tabs: bool) -> Layout | None:
+    """The layout of these rows, or None if no column holds tags.
 
     Args:
         has_gaps: Blank lines set sentences apart.
+        tabs: Tabs set cells apart, and a row lacks those at its end that are empty.
     """
     header = next((row for row in rows[:10] if _is_header(row)), None) if source.header is not False else None
     header = header or (rows[0] if source.header else None)
@@ -53,6 +105,11 @@ def find_layout(rows: Sequence[list[str]], source: Source, has_gaps: bool) -> La
         rows = [row for row in rows[rows.index(header) :] if row != header]
     plain = [row for row in rows if not row[0].startswith("#")] or rows
     width = len(header) if header else _usual_width(plain)
+    if tabs:
+        # What runs over the usual width is a further column, unless it is the tag of an inner entity.
+        if not header and not any(parse_tag(cell) for row in plain for cell in row[width:]):
+            width = max(map(len, plain), default=0)
+        plain = [row + [""] * (width - len(row)) if len(row) > 1 else row for row in plain]
     fitting = [row for row in (fold(row, width) for row in plain) if len(row) == width]
     if width < 2 or not fitting or len(fitting) < len(plain) / 2:
         return None
@@ -61,7 +118,7 @@ def find_layout(rows: Sequence[list[str]], source: Source, has_gaps: bool) -> La
     if not tags or max(*tags, (source.word_column or 1) - 1) >= width:
         return None
     if header and not source.tag_columns:
-        tags = [number for number in tags if not re.match("chunk|pos", header[number], re.IGNORECASE)] or tags
+        tags = _by_name(tags, header, source.tags_field)
     others = [number for number in range(width) if number not in tags]
     named = [number for number in others if header and _WORD_HEADER.fullmatch(header[number].strip())]
     named = named or [number for number in others if not _counts(columns[number]) and not _groups(columns[number])]
@@ -73,9 +130,11 @@ def find_layout(rows: Sequence[list[str]], source: Source, has_gaps: bool) -> La
     sentence = sentence or [number for number in others if number < word and _groups(columns[number])]
     if not sentence and not has_gaps:
         sentence = [
-            number for number in others if _numbers_sentences(columns[number], header[number] if header else "")
+            number
+            for number in others
+            if _names_sentences(columns[number], header[number] if header else "", number < word)
         ]
-    used = {cell for number in tags for cell in columns[number]} - {"O"}
+    used = {cell for number in tags for cell in columns[number]} - NO_TAG
     if source.tag_names and any(map(str.isdecimal, used)):
         used = set(source.tag_names) - {"O"}
     bare = bool(used) and not any(map(parse_tag, used))
@@ -118,7 +177,7 @@ def tag_columns(columns: Sequence[list[str]], chunks: bool = True) -> list[int]:
         if valid >= 0.5 * len(column):
             # One such name may well be an entity's, unless parts of speech stand between it and the words.
             fewest = 1 if number > 1 and number - 1 not in found else 2
-            phrases = len(labels & _CHUNKS) >= max(fewest, len(labels) // 2 + 1)
+            phrases = len(labels & _SYNTAX_LABELS) >= max(fewest, len(labels) // 2 + 1)
             (phrasal if phrases else found).append(number)
         elif all(cell in parsed or cell in ("_", "-") or LIKE_OUTSIDE.fullmatch(cell) for cell in counts):
             sparse.append(number)
@@ -128,8 +187,16 @@ def tag_columns(columns: Sequence[list[str]], chunks: bool = True) -> list[int]:
     return found or sparse[-1:] or phrasal[-1:] * chunks
 
 
+def _by_name(tags: list[int], header: list[str], tags_field: str | None) -> list[int]:
+    """The columns of tags that their names leave. Of HIPE's six, only the coarse literal one is read."""
+    if tags_field in header:
+        return [header.index(tags_field)]
+    coarse = [number for number in tags if "coarse" in header[number].lower()]
+    return coarse[:1] or [number for number in tags if not re.match("chunk|pos", header[number], re.IGNORECASE)] or tags
+
+
 def _usual_width(rows: Sequence[list[str]]) -> int:
-    """That of the words outside entities, where there are enough: only an entity's row may run over."""
+    """The width of the rows outside entities, where there are enough: only an entity's row may run over."""
     outside = [row for row in rows if row[-1] == "O"]
     counted = outside if len(outside) >= len(rows) / 5 else rows
     return max(Counter(map(len, counted)).most_common(1), default=(0, 0))[0]
@@ -154,18 +221,18 @@ def _bare_column(columns: Sequence[list[str]], source: Source) -> list[int]:
 
 
 def _counts(column: list[str]) -> bool:
-    """A word's number in its sentence or file."""
+    """Whether a column numbers the words."""
     return all(map(_INDEX.fullmatch, column))
 
 
 def _groups(column: list[str]) -> bool:
-    """A sentence's name: numbered, and repeated (or left empty) for each of its words."""
+    """Whether a column numbers the sentences: its value is repeated, or left empty, for each of their words."""
     repeats = sum(after in (before, "") for before, after in pairwise(column))
     return repeats >= len(column) / 2 and all(not cell or re.search(r"\d", cell) for cell in set(column))
 
 
-def _numbers_sentences(column: list[str], name: str) -> bool:
-    """Each value is that of one run of words, and never comes back."""
+def _names_sentences(column: list[str], name: str, before_words: bool) -> bool:
+    """Whether each value of a column is that of one run of words, and never comes back."""
     runs = [value for value, _ in groupby(filter(None, column))]
-    named = bool(_ID_HEADER.fullmatch(name.strip())) or _groups(column)
-    return named and 1 < len(runs) == len(set(runs)) <= 0.7 * len(column)
+    likely = before_words or bool(_ID_HEADER.fullmatch(name.strip())) or _groups(column)
+    return likely and 1 < len(runs) == len(set(runs)) <= 0.7 * len(column)

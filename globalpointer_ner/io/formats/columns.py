@@ -3,22 +3,26 @@
 import csv
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, pairwise
-from typing import NamedTuple
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, File, Line, too_large
-from globalpointer_ner.io.formats.column_doubts import Certainty, certainty, refuse_if_ambiguous
+from globalpointer_ner.io.formats.column_checks import Certainty, certainty, refuse_if_ambiguous
 from globalpointer_ner.io.formats.column_layout import Layout, find_layout, fold
+from globalpointer_ner.io.formats.conll_writer import TAG_COLUMNS
+from globalpointer_ner.io.formats.records import GROUP_FIELD
 from globalpointer_ner.io.places import word_places
-from globalpointer_ner.io.reading import SCHEME, Reading
-from globalpointer_ner.io.tags import parse_tag
-from globalpointer_ner.io.words import holds_its_spaces, join_words, locate_words
+from globalpointer_ner.io.reading import SCHEME, UNLABELLED, Entities, Reading
+from globalpointer_ner.io.tags import NO_TAG, parse_tag
+from globalpointer_ner.io.word_pieces import join_pieces
+from globalpointer_ner.io.words import CompactOffsets, Offsets, holds_its_spaces, join_words, locate_words
 
-_METADATA = re.compile(r"#\s*(\w[\w. -]*?) =(?: (.*))?")
+_METADATA = re.compile(r"#\s*(\w[\w.: -]*?) =(?: (.*))?")
+_DECLARED_COLUMNS = re.compile(rf"# {TAG_COLUMNS} =((?: [1-9]\d{{0,3}})+)\s")
+_OUR_COMMENTS = tuple(f"# {name} =" for name in (TAG_COLUMNS, "id", GROUP_FIELD, "text_json"))
 _COMMENT = re.compile(r"#+ \S")
 # Files that were joined keep each one's byte-order mark. One that stands alone in its column is a word.
 _MARK = re.compile(r"^\ufeff+(?![\t ,;])")
@@ -36,20 +40,21 @@ class _Sentence:
     broken: bool = False
 
 
-class _Found(NamedTuple):
+@dataclass(frozen=True)
+class _Found:
     separator: str
     layout: Layout
     certainty: Certainty
 
 
 def fits(file: File, reading: Reading) -> bool:
-    """Where only text is wanted it takes more to convince, since a wrong guess would drop some of it."""
-    if reading.source.tag_columns or reading.source.word_column or file.start.startswith(("# text_json =", "# id =")):
+    """Where only text is wanted it takes more evidence, since a wrong guess would drop some of it."""
+    if reading.source.tag_columns or reading.source.word_column or file.start.startswith(_OUR_COMMENTS):
         return True
     if {"start", "end", "mention"} <= set(re.findall(r"\w+", file.start.partition("\n")[0].lower())):
         return False  # A row for each entity, whose labels may look like tags.
     table = reading.source.format in ("csv", "tsv") or bool({".csv", ".tsv"} & set(file.suffixes))
-    needed = Certainty.LIKELY if reading.labels else Certainty.CLEAN if table else Certainty.CERTAIN
+    needed = Certainty.POSSIBLE if reading.labels else Certainty.PROBABLE if table else Certainty.CERTAIN
     found = _find(file, reading)
     return found is not None and found.certainty >= needed
 
@@ -60,7 +65,10 @@ def may_be_columns(file: File, reading: Reading) -> bool:
 
 
 def read(file: File, reading: Reading) -> Iterator[Document]:
-    separator, layout, _ = _find(file, reading) or _untagged(file, reading)
+    found = _declared(file, reading) or _find(file, reading) or _untagged(file, reading)
+    layout = found.layout
+    for name in layout.header or ():
+        reading.wants(name)
     reading.say("CoNLL", _described(layout, reading.labels))
     if reading.labels:
         first = next((number for number, line in file.head if line.strip() and not line.startswith("#")), 1)
@@ -69,15 +77,25 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
     tight = bool(words) and holds_its_spaces(words)
     if tight:
         reading.say("no spaces are put between the rows")
-    for sentence, article in _sentences(file.lines(), separator, layout, reading):
+    for sentence, article in _sentences(file.lines(), found.separator, layout, reading):
         try:
             yield _document(sentence, layout, tight, f"{reading.name}#{article}" if article else None, reading)
         except DataError as error:
             reading.findings.fail(error)
 
 
+def _declared(file: File, reading: Reading) -> _Found | None:
+    """The layout that a file of ours states in its first line."""
+    match = _DECLARED_COLUMNS.match(file.start)
+    if not match or reading.source.tag_columns or reading.source.word_column:
+        return None
+    tags = tuple(int(number) - 1 for number in match[1].split())
+    reading.tag_statistics.trusted = True
+    return _Found("\t", Layout(max(tags) + 1, 0, tags), Certainty.CERTAIN)
+
+
 def _find(file: File, reading: Reading) -> _Found | None:
-    """None if the lines are not words with tags."""
+    """The separator and layout, or None if the lines are not words with tags."""
     if __name__ not in file.notes:
         file.notes[__name__] = _search([_cleaned(line) for _, line in file.head], reading)
     return file.notes[__name__]
@@ -92,18 +110,19 @@ def _search(head: list[str], reading: Reading) -> _Found | None:
     for separator in ("\t", ",", ";", " "):
         if lines and sum(separator in line for line in lines) >= len(lines) / 2:
             rows = [row for line in lines if any(row := _split(line, separator))]
-            if rows and (layout := find_layout(rows, reading.source, has_gaps)):
+            if rows and (layout := find_layout(rows, reading.source, has_gaps, tabs=separator == "\t")):
                 return _Found(separator, layout, certainty(layout, separator, has_gaps, len(lines) < len(filled)))
     return None
 
 
 def _untagged(file: File, reading: Reading) -> _Found:
-    """Words alone can still be tagged."""
+    """The layout of a file that has words alone, which a model can still tag."""
     lines = [_cleaned(line) for _, line in file.head if line.strip() and not line.startswith("#")]
     if not lines:
         return _Found("\t", Layout(2, 0, (1,)), Certainty.CERTAIN)
     separator = "\t" if "\t" in lines[0] else " "
-    width, word = max(len(_split(line, separator)) for line in lines), reading.source.word_column
+    width = max(len(_split(line, separator)) for line in lines)
+    word = reading.source.word_column
     if reading.source.tag_columns or not (width == 1 or (word and word <= width and not reading.labels)):
         hint = "Each line needs a word and a tag such as O or B-PER. `word_column` and `tag_columns` can name them."
         raise DataError(f"no column holds tags: {lines[0]!r:.80}", reading.name, hint)
@@ -128,7 +147,7 @@ def _cleaned(line: str) -> str:
 
 
 def _split(line: str, separator: str) -> list[str]:
-    """Only ASCII spaces separate: U+3000 and U+00A0 can be words."""
+    """A line's cells. Only ASCII spaces separate: U+3000 and U+00A0 can be words."""
     if separator == " ":
         cells = re.split(r"[ \t]+", line.strip(" \t"))
         return [" ", *cells] if line.startswith(" ") and len(cells) == 1 and cells[0] else cells
@@ -148,12 +167,15 @@ def _sentences(
     lines: Iterable[Line], separator: str, layout: Layout, reading: Reading
 ) -> Iterator[tuple[_Sentence, int]]:
     """Each sentence, with the number of its article, or 0 in a file that marks none."""
-    sentence, article, key = _Sentence(), 0, [""] * len(layout.sentence)
+    sentence = _Sentence()
+    article = 0
+    key = [""] * len(layout.sentence)
     above_header = layout.header is not None
     for number, line in chain(lines, [(0, "-DOCSTART-")]):
         line = _cleaned(line)
         row = _split(line, separator)
-        blank, starts_article = not "".join(row).strip(), bool(_DOCUMENT_START.match(line))
+        blank = not "".join(row).strip()
+        starts_article = bool(_DOCUMENT_START.match(line))
         if blank or starts_article:
             if starts_article or not layout.sentence:
                 if (sentence.rows or "text_json" in sentence.metadata) and not sentence.broken:
@@ -171,19 +193,20 @@ def _sentences(
             continue
         elif above_header:
             reading.findings.notice("title", reading.at(number), "passed over, as it stands above the header")
-        elif (mended := _fit(row, line, layout)) is None:
+        elif (fitted := _fit(row, line, layout)) is None:
             hint = "Each word needs the same columns, and a blank line ends a sentence."
             message = f"{len(row)} columns where the file has {layout.width}: {line!r:.80}"
             reading.findings.fail(DataError(message, reading.at(number), hint))
             sentence.broken = True
         else:
-            names = (" ".join(mended[column].split()) for column in layout.sentence)
-            before, key = key, [name or old for name, old in zip(names, key, strict=True)]
+            names = (" ".join(fitted[column].split()) for column in layout.sentence)
+            before = key
+            key = [name or old for name, old in zip(names, key, strict=True)]
             if key != before and sentence.rows:
                 if not sentence.broken:
                     yield sentence, article
                 sentence = _Sentence()
-            sentence.rows.append(mended)
+            sentence.rows.append(fitted)
             sentence.lines.append(number)
             sentence.characters += len(line)
             if sentence.characters > MAX_RECORD_CHARACTERS:
@@ -191,9 +214,10 @@ def _sentences(
 
 
 def _is_word(row: list[str], layout: Layout) -> bool:
-    if layout.word > 0 or len(row) != layout.width:
+    """Whether a row that starts with # is a word's, and not a comment."""
+    if layout.word > 0 or not max((0, *layout.tags)) < len(row) <= layout.width:
         return False
-    if all(parse_tag(row[column]) for column in layout.tags):
+    if all(row[column] in NO_TAG or parse_tag(row[column]) for column in layout.tags):
         return bool(layout.tags) or not _COMMENT.match(row[0])
     return not _COMMENT.match(row[0]) and (layout.bare or bool(row[0].strip("#")))
 
@@ -202,7 +226,7 @@ def _fit(row: list[str], line: str, layout: Layout) -> list[str] | None:
     """The row with the file's columns, or None. Unused columns at its end may be missing or empty."""
     needed = max((layout.word, *layout.tags)) + 1
     if needed <= len(row) and not any(row[layout.width :]):
-        return row
+        return row + [""] * (layout.width - len(row))
     spaced = _split(line, " ")
     for cells in (spaced, fold(spaced, layout.width) if layout.width - 1 in layout.tags else spaced):
         if len(cells) == layout.width:
@@ -213,33 +237,51 @@ def _fit(row: list[str], line: str, layout: Layout) -> list[str] | None:
 
 
 def _document(sentence: _Sentence, layout: Layout, tight: bool, group: str | None, reading: Reading) -> Document:
-    locations = [reading.at(number) for number in sentence.lines]
-    location = locations[0] if locations else reading.name
+    metadata = sentence.metadata
+    location = reading.at(sentence.lines[0]) if sentence.lines else reading.name
+    words: Sequence[str] = _words(sentence, layout, location, reading)
+    text = _unquote(metadata["text_json"], location) if "text_json" in metadata else metadata.get("text")
+    offsets = None if text is None else locate_words(words, text)
+    if text is None or offsets is None:
+        if text is not None:
+            reading.findings.notice("text comment", location, "the words do not spell `# text`, so they are used")
+        words, firsts = join_pieces(words, location, reading.findings)
+        sentence.rows = [sentence.rows[index] for index in firsts]
+        sentence.lines = [sentence.lines[index] for index in firsts]
+        text, offsets = join_words(words, tight)
+    entities = _entities(sentence, layout, text, offsets, reading) if reading.labels and layout.tags else UNLABELLED
+    return Document(
+        text,
+        entities.spans,
+        id=metadata.get("sent_id") or metadata.get("id") or metadata.get("hipe2022:document_id"),
+        language=metadata.get("language"),
+        location=location,
+        group=metadata.get(GROUP_FIELD) or group,
+        places=word_places(reading.name, offsets, sentence.lines),
+        complete=entities.complete,
+        words=CompactOffsets(offsets),
+    )
+
+
+def _words(sentence: _Sentence, layout: Layout, location: str, reading: Reading) -> list[str]:
     words = [row[layout.word] or " " for row in sentence.rows]
     if reading.source.position_digits:
-        words = [word[0] + word[1:].rstrip("0123456789") for word in words]
-    elif len(words) > 4 and all(re.fullmatch(r".\d+", word) for word in words) and not "".join(words).isascii():
+        return [word[0] + word[1:].rstrip("0123456789") for word in words]
+    if len(words) > 4 and all(re.fullmatch(r".\d+", word) for word in words) and not "".join(words).isascii():
         message = "each word looks like a character and its position; set the option `position_digits: true`"
         reading.findings.warn("position digits", location, message)
-    given = sentence.metadata.get("text")
-    if "text_json" in sentence.metadata:
-        given = _unquote(sentence.metadata["text_json"], location)
-    if given is not None and (offsets := locate_words(words, given)) is not None:
-        text = given
-    else:
-        if given is not None:
-            reading.findings.notice("text comment", location, "the words do not spell `# text`, so they are used")
-        text, offsets = join_words(words, tight)
-    spans = []
-    for column in layout.tags if reading.labels else ():
-        tags = [row[column] for row in sentence.rows]
-        if reading.source.rename_tags or reading.source.tag_names:
-            tags = [reading.tag_name(tag, place) for tag, place in zip(tags, locations, strict=True)]
-        spans += reading.tagged(tags, offsets, locations, layout.bare)
-    entities = reading.tidy(text, spans, location) if reading.labels and layout.tags else None
-    name = sentence.metadata.get("sent_id") or sentence.metadata.get("id")
-    places = word_places(reading.name, offsets, sentence.lines)
-    return Document(text, entities, name, sentence.metadata.get("language"), location, group, places=places)
+    return words
+
+
+def _entities(sentence: _Sentence, layout: Layout, text: str, offsets: Offsets, reading: Reading) -> Entities:
+    locations = [reading.at(number) for number in sentence.lines]
+    columns = [[row[column] for row in sentence.rows] for column in layout.tags]
+    if reading.source.rename_tags or reading.source.tag_names:
+        columns = [list(map(reading.tag_name, tags, locations)) for tags in columns]
+    blank = {tag for tags in columns for tag in tags} == {"_"}
+    if (blank and not layout.underscore_is_outside) or sentence.metadata.get("labelled") == "no":
+        return UNLABELLED
+    return reading.from_tags(text, columns, offsets, locations, layout.bare)
 
 
 def _unquote(quoted: str, location: str) -> str:

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError, first_line
 from globalpointer_ner.io.files import File, Line
 from globalpointer_ner.io.formats.column_layout import tag_columns
 from globalpointer_ner.io.places import word_places
-from globalpointer_ner.io.reading import SCHEME, Reading
+from globalpointer_ner.io.reading import SCHEME, UNLABELLED, Reading
 from globalpointer_ner.io.tags import parse_tag
-from globalpointer_ner.io.words import Offsets, join_words, locate_words
+from globalpointer_ner.io.words import CompactOffsets, Offsets, join_words, locate_words
 
 _COLUMNS = 10
 _PLUS = "# global.columns ="
@@ -20,7 +21,8 @@ _ROW = re.compile(r"\d+([-.]\d+)?\t")
 _ENTITY_KEY = re.compile(r"ner?|name|(named_?)?entity|ner?_?tag", re.IGNORECASE)
 
 
-class _Layout(NamedTuple):
+@dataclass(frozen=True)
+class _Layout:
     """The tags are in `columns`, counted from 0, or else under `key` in MISC."""
 
     fields: list[str]
@@ -29,7 +31,8 @@ class _Layout(NamedTuple):
 
 
 def fits(file: File, reading: Reading) -> bool:
-    if reading.source.word_column or (reading.source.tag_columns and reading.source.format != "conllu"):
+    is_named = reading.source.format == "conllu" or ".conllu" in file.suffixes
+    if reading.source.word_column or (reading.source.tag_columns not in (None, [_COLUMNS]) and not is_named):
         return False
     rows = [line for _, line in file.head[:200] if line.strip() and not line.startswith("#")]
     if file.start.startswith(_PLUS):
@@ -45,7 +48,8 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
     from conllu.parser import parse_token_and_metadata
 
     reading.say("CoNLL-U")
-    layout, article = _layout(file, reading), 0
+    layout = _layout(file, reading)
+    article = 0
     for lines in _sentences(file.lines()):
         rows = [(number, line) for number, line in lines if not line.startswith("#")]
         article += any(line.startswith("# newdoc") for _, line in lines)
@@ -81,7 +85,9 @@ def _layout(file: File, reading: Reading) -> _Layout:
     names = [name.lower() for name in _names(file)] or ["id", "form", *"_" * (_COLUMNS - 3), "misc"]
     names += ["_"] * (width - len(names))
     columns = [number - 1 for number in reading.source.tag_columns or ()]
-    if reading.labels and not columns and not reading.source.tags_field:
+    if columns == [_COLUMNS - 1] and any("=" in row[columns[0]] for row in rows if len(row) >= _COLUMNS):
+        columns = []  # MISC itself, which has its tags under a key.
+    elif reading.labels and not columns and not reading.source.tags_field:
         cells = [[reading.source.rename_tags.get(cell, cell) for cell in column] for column in zip(*rows, strict=True)]
         # A feature such as `Case=B` in MISC, or a word, is no tag.
         usable = [
@@ -99,7 +105,10 @@ def _layout(file: File, reading: Reading) -> _Layout:
         reading.say(f"{SCHEME} tags in column {', '.join(str(number + 1) for number in columns)}")
         return _Layout(fields, columns, None)
     misc = {part for row in rows for part in row[names.index("misc")].split("|")} if "misc" in names[:width] else set()
-    return _Layout(fields, [], reading.source.tags_field or _tag_key(misc, reading))
+    if not reading.source.tags_field:
+        return _Layout(fields, [], _tag_key(misc, reading))
+    keys = [key for key in sorted({part.partition("=")[0] for part in misc}) if reading.wants(key)]
+    return _Layout(fields, [], next(iter(keys), None))
 
 
 def _tag_key(misc: set[str], reading: Reading) -> str | None:
@@ -119,32 +128,65 @@ def _tag_key(misc: set[str], reading: Reading) -> str | None:
     return next(iter(keys), None)
 
 
-def _document(tokens: Any, lines: list[int], layout: _Layout, group: str | None, reading: Reading) -> Document:
-    written: list[tuple[Any, list[str]]] = []
-    words, numbers = [], []
+@dataclass
+class _Token:
+    """What is written between spaces, and its words: one, or several for a contraction such as `del`."""
+
+    row: Any
+    line: int
+    words: list[Any]
+    word_lines: list[int]
+
+
+def _tokens(rows: Any, lines: list[int], sources: list[int | str]) -> list[_Token]:
+    tokens: list[_Token] = []
     last_inside = 0
-    for token, line in zip(tokens, lines, strict=True):
-        if isinstance(token["id"], int):
-            if token["id"] > last_inside or not written:
-                written.append((token, []))
-            written[-1][1].append(token["form"])
-            words.append((token, written[-1][0]))
-            numbers.append(line)
-        elif token["id"][1] == "-":  # One written word, such as `del`, that stands for the next few.
-            written.append((token, []))
-            last_inside = token["id"][2]
-    text, offsets = _text(written, tokens.metadata.get("text"))
-    location, locations = reading.at(lines[0]), [reading.at(number) for number in numbers]
-    spans = []
-    for source in layout.columns or filter(None, [layout.key]):
-        tags = [reading.tag_name(_tag(word, source) or _tag(whole, source) or "O", location) for word, whole in words]
-        spans += reading.tagged(tags, offsets, locations, not any(parse_tag(tag) for tag in tags if tag != "O"))
+    for row, line in zip(rows, lines, strict=True):
+        if isinstance(row["id"], int):
+            if row["id"] > last_inside or not tokens:
+                tokens.append(_Token(row, line, [], []))
+            tokens[-1].words.append(row)
+            tokens[-1].word_lines.append(line)
+        elif row["id"][1] == "-":
+            tokens.append(_Token(row, line, [], []))
+            last_inside = row["id"][2]
+    for token in tokens:
+        # Stanza tags the whole token, which then counts as one word.
+        if any(_tag(token.row, each) for each in sources) and not any(
+            _tag(word, each) for word in token.words for each in sources
+        ):
+            token.words = [token.row]
+            token.word_lines = [token.line]
+    return tokens
+
+
+def _document(rows: Any, lines: list[int], layout: _Layout, group: str | None, reading: Reading) -> Document:
+    sources: list[int | str] = [layout.key] if layout.key else [*layout.columns]
+    tokens = _tokens(rows, lines, sources)
+    text, offsets = _text(tokens, rows.metadata.get("text"))
+    location = reading.at(lines[0])
+    word_lines = [line for token in tokens for line in token.word_lines]
+    entities = UNLABELLED
+    if sources:
+        columns = [
+            [reading.tag_name(_tag(word, source) or "O", location) for token in tokens for word in token.words]
+            for source in sources
+        ]
+        bare = not any(parse_tag(tag) for tags in columns for tag in tags if tag != "O")
+        entities = reading.from_tags(text, columns, offsets, list(map(reading.at, word_lines)), bare)
     if layout.key:
         reading.say(f"{SCHEME} tags under `{layout.key}` in MISC")
-    entities = reading.tidy(text, spans, location) if layout.columns or layout.key else None
-    name, language = tokens.metadata.get("sent_id"), tokens.metadata.get("language")
-    places = word_places(reading.name, offsets, numbers)
-    return Document(text, entities, name, language, location, group, places=places)
+    return Document(
+        text,
+        entities.spans,
+        id=rows.metadata.get("sent_id"),
+        language=rows.metadata.get("language"),
+        location=location,
+        group=group,
+        places=word_places(reading.name, offsets, word_lines),
+        complete=entities.complete,
+        words=CompactOffsets(list(dict.fromkeys(offsets))),
+    )
 
 
 def _tag(token: Any, source: int | str) -> str | None:
@@ -152,16 +194,17 @@ def _tag(token: Any, source: int | str) -> str | None:
     return None if tag == "_" else tag
 
 
-def _text(written: list[tuple[Any, list[str]]], given: str | None) -> tuple[str, Offsets]:
+def _text(tokens: list[_Token], given: str | None) -> tuple[str, Offsets]:
     """The text, and each word's place. The words of a contraction share its place, unless they spell it."""
-    forms = [token["form"] for token, _ in written]
+    forms = [token.row["form"] for token in tokens]
     if given is None or (places := locate_words(forms, given)) is None:
-        tight = [(token.get("misc") or {}).get("SpaceAfter") == "No" for token, _ in written]
+        tight = [(token.row.get("misc") or {}).get("SpaceAfter") == "No" for token in tokens]
         spaced = "".join(form + " " * (not touches) for form, touches in zip(forms, tight, strict=True))
         given = spaced.rstrip(" ") if any(tight) else join_words(forms)[0]
         places = locate_words(forms, given) or []
     offsets = []
-    for (token, parts), (start, end) in zip(written, places, strict=True):
-        inner = locate_words(parts, token["form"]) or [(0, end - start)] * len(parts)
+    for token, (start, end) in zip(tokens, places, strict=True):
+        parts = [word["form"] for word in token.words]
+        inner = locate_words(parts, token.row["form"]) or [(0, end - start)] * len(parts)
         offsets += [(start + first, start + last) for first, last in inner]
     return given, offsets

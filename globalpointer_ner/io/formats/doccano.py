@@ -1,46 +1,98 @@
 """doccano's exports, old and new. It counts UTF-16 units, and exports a file for each member of a project."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, TextIO
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings
+from globalpointer_ner.io.formats.conflicts import SPAN_FIELDS
 from globalpointer_ner.io.formats.json_values import json_line
-from globalpointer_ner.io.formats.records import Record
-from globalpointer_ner.io.formats.span_records import Tool, read_spans, to_record
-from globalpointer_ner.io.offsets import to_utf16
+from globalpointer_ner.io.formats.records import Record, without
+from globalpointer_ner.io.formats.span_lists import is_list_of_spans
+from globalpointer_ner.io.formats.span_records import Tool, read_spans, renamed, to_record
+from globalpointer_ner.io.offsets import has_wide_characters, to_utf16
 from globalpointer_ner.io.reading import Reading
 
 # Other tools and scripts write the same lists, but not these fields.
 _SIGNS = ("Comments", "annotation_approver")
+# A run of texts without entities at a file's end was not opened if it is this long, and this unlikely by chance.
+_MIN_UNOPENED = 8
+_MAX_CHANCE = 0.001
 
 
 def fits(record: Record, reading: Reading) -> bool:
-    return _is_signed(record) or ("answer" not in record and bool(_fields(record)))
+    """Beside a list of words, a list of offsets may count them, unless the record is surely doccano's."""
+    if _is_signed(record):
+        return bool(_fields(record)) or "tokens" not in record
+    has_words = any(isinstance(record.get(name), list) for name in ("tokens", "words", "sentence", "tokenized_text"))
+    return (
+        "answer" not in record and not has_words and isinstance(record.get("text", ""), str) and bool(_fields(record))
+    )
 
 
 def read(record: Record, location: str, reading: Reading) -> Document:
     fields = _fields(record)
-    certain = (
-        _is_signed(record) or reading.source.format == "doccano" or ("relations" in record and "entities" in fields)
+    has_relations = "relations" in record and "entities" in fields
+    certain = _is_signed(record) or reading.source.format == "doccano" or has_relations
+    if record.get("Comments") == [] and type(record.get("id")) is not int:
+        record = without(record, ["Comments"])  # No export, which has ids: it is there only as a sign.
+    return read_spans(
+        record, location, reading, Tool("doccano", fields, "utf16" if certain else "maybe utf16", certain)
     )
-    tool = Tool("doccano", fields, "utf16" if certain else "utf16?", certain)
-    return read_spans(record, location, reading, tool)
-
-
-def to_doccano(document: Document) -> dict[str, Any]:
-    record = to_record(document)
-    if record.pop("entities", None) is not None:
-        units = to_utf16(document.text)
-        record["label"] = [[units(span.start), units(span.end), span.label] for span in document.spans]
-        if any(units(span.end) != span.end for span in document.spans):
-            record.setdefault("Comments", [])  # As in its exports, which tells a reader how these offsets count.
-    return record
 
 
 def write(documents: Iterable[Document], stream: TextIO) -> None:
+    """Write a record a line. All are held first, as doccano imports a file only if every record has the same keys."""
+    records = list(map(_to_doccano, documents))
+    blanks: dict[str, Any] = {name: None for record in records for name in record}
+    # doccano would turn a null among numbers into NaN, which it cannot store.
+    blanks |= {name: "" for record in records for name, value in record.items() if value is not None}
+    if "label" in blanks:
+        blanks["label"] = []
+    # As in doccano's exports, this tells a reader how the offsets count.
+    needs_sign = "tokens" in blanks or "words" in blanks or any(has_wide_characters(each["text"]) for each in records)
+    if "Comments" in blanks or (needs_sign and "label" in blanks):
+        blanks["Comments"] = []
+    for record in records:
+        filled = {name: blank if record.get(name) is None else record[name] for name, blank in blanks.items()}
+        stream.write(json_line(filled) + "\n")
+
+
+def clashing_fields(document: Document) -> list[str]:
+    """The document's other fields that would be taken for its entities in a doccano file."""
+    if document.entities is None:
+        return []
+    lists = [name for name in SPAN_FIELDS if document.extra.get(name) and is_list_of_spans(document.extra[name])]
+    return list({*lists, "label"}.intersection(document.extra))
+
+
+def unlabel_unopened(documents: Iterable[Document], reading: Reading) -> Iterator[Document]:
+    """A file's documents, with the texts at its end that nobody opened as unlabelled.
+
+    doccano exports them as having no entities. Members work through the texts in order, so they show as a run that is
+    too long for the rate at which the earlier texts have none.
+    """
+    run: list[Document] = []
+    earlier = empty = 0
     for document in documents:
-        stream.write(json_line(to_doccano(document)) + "\n")
+        exported = reading.format == "doccano" and type(document.id) is int
+        if exported and document.entities == () and not (reading.source.keep_empty or reading.predictions):
+            run.append(document)
+            continue
+        empty += len(run)
+        earlier += len(run) + 1
+        yield from run
+        yield document
+        run = []
+    if len(run) >= _MIN_UNOPENED and ((empty + 1) / (earlier + 2)) ** len(run) < _MAX_CHANCE:
+        message = (
+            f"the last {len(run):,} texts have no entities, as doccano exports those that nobody opened, so they are "
+            "read as unlabelled. If they were checked, set the option `keep_empty: true`"
+        )
+        reading.findings.warn("unopened", run[0].location, message)
+        run = [replace(document, entities=None) for document in run]
+    yield from run
 
 
 def merge_members(documents: Iterable[Document], findings: Findings, archived: bool = False) -> Iterator[Document]:
@@ -49,22 +101,49 @@ def merge_members(documents: Iterable[Document], findings: Findings, archived: b
     Args:
         archived: The files came in one archive, which is sign enough that they are one export.
     """
-    merged: dict[Any, Document] = {}
-    for number, document in enumerate(documents):
-        shared = document.id is not None and document.entities is not None and (archived or _is_signed(document.extra))
-        if not shared and not merged:
+    held: list[Document] = []
+    for document in documents:
+        if held or (document.id is not None and (archived or _is_signed(document.extra))):
+            held.append(document)
+        else:
             yield document
-            continue
-        key = (document.id, document.text) if shared else number
-        earlier = merged.setdefault(key, document)
-        if earlier is document:
+    yield from filter(None, without_copies(held, findings, archived))
+
+
+def without_copies(documents: list[Document], findings: Findings, archived: bool = False) -> list[Document | None]:
+    """The documents, with None for each later copy of a text. The first is replaced by the one with most entities."""
+    merged: list[Document | None] = []
+    firsts: dict[Any, int] = {}
+    for document in documents:
+        signed = archived or _is_signed(document.extra)
+        key = (document.id, document.text, document.labels, document.complete)
+        may_be_exported = type(document.id) is int or (signed and document.id is not None)
+        index = firsts.setdefault(key, len(merged)) if may_be_exported else len(merged)
+        earlier = merged[index] if index < len(merged) else None
+        # Older exports have no sign. Of those, a copy is dropped only if it or the other has no entities.
+        if earlier is None or earlier.file == document.file or (not signed and earlier.spans and document.spans):
+            merged.append(document)
             continue
         findings.notice("members", document.location, f"is the same text as {earlier.location}, and is read once")
         if earlier.spans and document.spans and earlier.spans != document.spans:
             message = f"is labelled otherwise in {earlier.location}; the one with more entities is used"
             findings.warn("members differ", document.location, message)
-        merged[key] = max(earlier, document, key=lambda each: len(each.spans))
-    yield from merged.values()
+        merged[index] = max(earlier, document, key=_entity_count)
+        merged.append(None)
+    return merged
+
+
+def _entity_count(document: Document) -> int:
+    return -1 if document.entities is None else len(document.entities)
+
+
+def _to_doccano(document: Document) -> dict[str, Any]:
+    record = to_record(replace(document, entities=None, extra=renamed(document.extra, clashing_fields(document))))
+    if document.entities is not None:
+        units = to_utf16(document.text)
+        record.pop("entities", None)
+        record["label"] = [[units(span.start), units(span.end), span.label] for span in document.entities]
+    return record
 
 
 def _is_signed(record: Record) -> bool:
@@ -77,10 +156,10 @@ def _fields(record: Record) -> tuple[str, ...]:
     for name in ("label", "labels", "annotations", "entities"):
         if isinstance(spans := record.get(name), list):
             if not spans:
-                shaped = name != "entities" or "relations" in record
+                shaped = name != "entities" or "relations" in record or "cats" in record
             elif isinstance(spans[0], dict):
                 shaped = "start_offset" in spans[0]
             else:
-                shaped = isinstance(spans[0], list) and name in ("label", "labels")
+                shaped = isinstance(spans[0], list) and (name in ("label", "labels") or _is_signed(record))
             found += [name] * shaped
     return tuple(found)

@@ -6,12 +6,12 @@ from typing import Any
 
 from globalpointer_ner.errors import DataError, first_line, suggest
 from globalpointer_ner.io.files import File
-from globalpointer_ner.io.formats.token_records import TAG_FIELDS
-from globalpointer_ner.io.reading import Raw, Reading
+from globalpointer_ner.io.formats.conflicts import TAG_FIELDS
+from globalpointer_ner.io.reading import RawRecord, Reading
 
 HUB_PREFIX = "hf:"
+SUFFIXES = (".parquet", ".arrow", ".arrows", ".feather", ".ipc")
 _DEV_NAMES = ("dev", "validation", "valid", "val")
-_BATCH_ROWS = 1024
 
 
 def split_names(name: str) -> dict[str, str]:
@@ -24,30 +24,24 @@ def split_names(name: str) -> dict[str, str]:
 
 
 def fits(file: File, reading: Reading) -> bool:
-    return file.path.is_dir() or file.suffixes[-1:] in ([".parquet"], [".arrow"])
+    return file.path.is_dir() or file.path.suffix.lower() in SUFFIXES
 
 
-def read(file: File, reading: Reading) -> Iterator[Raw]:
-    if file.path.is_dir() or file.suffixes[-1:] == [".arrow"]:
-        yield from read_dataset(str(file.path), None, reading)
-        return
-    import pyarrow.parquet
+def read(file: File, reading: Reading) -> Iterator[RawRecord]:
+    if file.path.is_dir():
+        return read_dataset(str(file.path), None, reading)
+    from globalpointer_ner.io.arrow_files import read_arrow
 
-    try:
-        with pyarrow.parquet.ParquetFile(file.path, buffer_size=1 << 16, pre_buffer=False) as table:
-            features = None
-            if reading.labels and b"ClassLabel" in (table.schema_arrow.metadata or {}).get(b"huggingface", b""):
-                import datasets
+    table = read_arrow(file.path, reading.name)
+    features = None
+    if reading.labels and b"ClassLabel" in (table.schema.metadata or {}).get(b"huggingface", b""):
+        import datasets
 
-                features = datasets.Features.from_arrow_schema(table.schema_arrow)
-            # Asked for all row groups at once, Arrow reads ahead without bound.
-            batches = (b for group in range(table.num_row_groups) for b in table.iter_batches(_BATCH_ROWS, [group]))
-            yield from read_rows((row for batch in batches for row in batch.to_pylist()), reading, features)
-    except (OSError, ValueError, pyarrow.ArrowException) as error:
-        raise DataError(f"cannot be loaded: {first_line(error)}", reading.name, "Is it a whole Parquet file?") from None
+        features = datasets.Features.from_arrow_schema(table.schema)
+    return read_rows((row for batch in table.batches for row in batch.to_pylist()), reading, features)
 
 
-def read_dataset(name: str, split: str | None, reading: Reading) -> Iterator[Raw]:
+def read_dataset(name: str, split: str | None, reading: Reading) -> Iterator[RawRecord]:
     dataset = _open(name)
     if isinstance(dataset, dict):
         split = split_names(name).get(split or "", split) or (next(iter(dataset)) if len(dataset) == 1 else None)
@@ -57,23 +51,23 @@ def read_dataset(name: str, split: str | None, reading: Reading) -> Iterator[Raw
     return read_rows(dataset, reading)
 
 
-def read_rows(rows: Iterable[Any], reading: Reading, features: Any = None) -> Iterator[Raw]:
+def read_rows(rows: Iterable[Any], reading: Reading, features: Any = None) -> Iterator[RawRecord]:
     """A dataset's rows, or any records in memory. A dataset keeps the names of numbered labels in its `features`."""
     features = (features or getattr(rows, "features", None) or {}) if reading.labels else {}
     tags = {name: names for name, feature in features.items() if (names := _names(getattr(feature, "feature", None)))}
     field = reading.source.tags_field or _tag_field(tags, features)
     if field in tags and not reading.source.tag_names:
-        reading.source = reading.source.model_copy(update={"tags_field": field, "tag_names": tags[field]})
+        reading.set_options(tags_field=field, tag_names=tags[field])
     spans = {
         name: feature for name, feature in features.items() if isinstance(getattr(feature, "feature", feature), dict)
     }
     for number, row in enumerate(rows, 1):
         named = {name: _named(row[name], feature) for name, feature in spans.items()}
-        yield Raw({**row, **named} if named else row, reading.at(number))
+        yield RawRecord({**row, **named} if named else row, reading.at(number))
 
 
 def _tag_field(numbered: dict[str, list[str]], columns: Iterable[str]) -> str | None:
-    """Parts of speech are numbered too, but have no tag for a word outside every entity."""
+    """The column of entity tags. Parts of speech are numbered too, but have no tag for a word outside an entity."""
     usual = [name for name in TAG_FIELDS if name in columns]
     named = [name for name in numbered if "ner" in name]
     with_outside = [name for name in reversed(numbered) if "O" in numbered[name] and "chunk" not in name]
@@ -103,8 +97,7 @@ def _open(name: str) -> Any:
         if name.startswith(HUB_PREFIX):
             parts = name.removeprefix(HUB_PREFIX).split("/")
             return datasets.load_dataset("/".join(parts[:2]), "/".join(parts[2:]) or None)
-        path = Path(name).expanduser()
-        return datasets.load_from_disk(str(path)) if path.is_dir() else datasets.Dataset.from_file(str(path))
+        return datasets.load_from_disk(str(Path(name).expanduser()))
     except Exception as error:  # Network, hub and Arrow errors share no base class.
         hint = "Check the name and the connection. A dataset that is only a script needs Parquet or local files."
         raise DataError(f"cannot be loaded: {first_line(error)}", name, hint) from None

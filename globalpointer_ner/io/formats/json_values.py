@@ -12,7 +12,10 @@ from typing import Any
 
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, File, too_large
-from globalpointer_ner.io.reading import Raw, Reading
+from globalpointer_ner.io.formats.records import is_spacy_pair, lookup
+from globalpointer_ner.io.formats.span_lists import span_keys
+from globalpointer_ner.io.reading import RawRecord, Reading
+from globalpointer_ner.io.tables import TEXT_FIELDS
 
 MAX_JSON_DEPTH = 64
 # Data frames write a missing value as NaN, which is not JSON.
@@ -22,6 +25,8 @@ _GAP = re.compile(r"[\s\ufeff]*(?:,[\s\ufeff]*)?")
 _ARRAY = re.compile(r"\[\s*([\[{\]]|$)")
 # Some readers end a line at these, although JSON allows them in a string.
 _ESCAPED = re.compile(r"[\x85\u2028\u2029\ud800-\udfff]")
+_WORD_LISTS = ("tokens", "words", "tokenized_text")
+_NOT_RECORDS = ("entities", "spans", "mentions", "tokens", "messages")
 _HINT = "Each record must be valid JSON, with double quotes and no trailing comma."
 
 
@@ -34,16 +39,63 @@ def fits(file: File, reading: Reading) -> bool:
     return bool(_START.match(file.start))
 
 
-def read(file: File, reading: Reading) -> Iterator[Raw]:
+def read(file: File, reading: Reading) -> Iterator[RawRecord]:
     for raw in _records(file, reading):
-        # spaCy's NER Annotator wraps its pairs.
-        if isinstance(raw.value, dict) and "classes" in raw.value and isinstance(raw.value.get("annotations"), list):
-            yield from (Raw(pair, raw.location) for pair in raw.value["annotations"] if pair)
-        else:
+        path = _records_path(raw, reading)
+        if path is None:
             yield raw
+            continue
+        reading.say(f"records in `{path}`")
+        if raw.value.get("stringIndexType") == "Utf16CodeUnit" and not reading.source.offsets:  # Azure.
+            reading.set_options(offsets="utf16")
+        yield from (RawRecord(record, raw.location) for record in lookup(raw.value, path) if record)
 
 
-def _records(file: File, reading: Reading) -> Iterator[Raw]:
+def _records_path(raw: RawRecord, reading: Reading) -> str | None:
+    """The dotted path of the list of records within an object that only wraps them, if this is one."""
+    named = reading.source.records_field
+    if not isinstance(raw.value, dict) or not (named or _is_wrapper(raw.value, reading)):
+        return None
+    if named and not isinstance(lookup(raw.value, named), list):
+        message = f"has no list `{named}`; its fields are {list(raw.value)!r:.200}"
+        raise DataError(message, raw.location, "Correct the `records_field` option.")
+    paths = [named] if named else list(_lists_of_records(raw.value, reading))
+    if len(paths) > 1:
+        hint = f"Name one with the option `records_field`, as in `records_field: {paths[0]}`."
+        raise DataError(f"has several lists of records: {paths!r:.200}", raw.location, hint)
+    return next(iter(paths), None)
+
+
+def _is_wrapper(value: dict[str, Any], reading: Reading) -> bool:
+    """Whether an object is no record itself. Label Studio and Argilla keep their text in `data` and `fields`."""
+    return not _has_text(value, reading) and not any(isinstance(value.get(name), dict) for name in ("data", "fields"))
+
+
+def _has_text(value: dict[str, Any], reading: Reading) -> bool:
+    for name in [reading.source.text_field] if reading.source.text_field else (*TEXT_FIELDS, *_WORD_LISTS):
+        found = lookup(value, name)
+        is_words = isinstance(found, list) and all(isinstance(word, str) for word in found)
+        if isinstance(found, str) or is_words or (found is None and name in value):
+            return True
+    return False
+
+
+def _lists_of_records(value: dict[str, Any], reading: Reading, depth: int = 3) -> Iterator[str]:
+    for name, inner in value.items():
+        if isinstance(inner, dict) and depth:
+            yield from (f"{name}.{path}" for path in _lists_of_records(inner, reading, depth - 1))
+        elif isinstance(inner, list) and name not in _NOT_RECORDS and _is_record(next(filter(None, inner), 0), reading):
+            yield name
+
+
+def _is_record(value: Any, reading: Reading) -> bool:
+    """Whether a list's item is a record, and not a span, whose mention may be called `text` too."""
+    if not isinstance(value, dict):
+        return is_spacy_pair(value)
+    return not _is_wrapper(value, reading) and span_keys(tuple(value)).start is None
+
+
+def _records(file: File, reading: Reading) -> Iterator[RawRecord]:
     first, second, *_ = *islice((line for _, line in file.head if line.strip()), 2), "", ""
     spills_over = first.rstrip().endswith(("{", "[", ",")) and not second.startswith('{"')
     if _ARRAY.match(file.start) or spills_over or not first:
@@ -60,16 +112,18 @@ def _records(file: File, reading: Reading) -> Iterator[Raw]:
             reading.findings.fail(error)
 
 
-def _values(text: str, rest: Iterator[str] | None, line: int, reading: Reading) -> Iterator[Raw]:
+def _values(text: str, rest: Iterator[str] | None, line: int, reading: Reading) -> Iterator[RawRecord]:
     """The values in `text` and the `rest` of its file, of which little more than a record is held at a time."""
-    position, in_array = 0, False
+    position = 0
+    in_array = False
     while True:
         gap = _GAP.match(text, position)
         start = gap.end() if gap else position
         location = reading.at(line + _line_ends(text, position, start))
         try:
             if start < len(text) and (text[start] == "]" if in_array else _ARRAY.match(text, start)):
-                in_array, end = not in_array, start + 1
+                in_array = not in_array
+                end = start + 1
             else:
                 value, end = _DECODER.raw_decode(text, start)
                 yield _within_limits(value, text, start, end, location)
@@ -94,14 +148,16 @@ def _values(text: str, rest: Iterator[str] | None, line: int, reading: Reading) 
             raise _too_deep(location) from None
         except ValueError as error:
             raise DataError(f"invalid JSON: {error}", location, _HINT) from None
-        line, position = line + _line_ends(text, position, end), end
+        line += _line_ends(text, position, end)
+        position = end
         if not rest and end == len(text) and not in_array:
             return
 
 
 def _doubled(text: str, blocks: Iterator[str]) -> tuple[str, Iterator[str] | None]:
     """More of the file, and its rest if there may be any. Doubling keeps a long record's retries linear."""
-    parts, size = [text], len(text)
+    parts = [text]
+    size = len(text)
     for block in blocks:
         parts.append(block)
         size += len(block)
@@ -114,7 +170,7 @@ def _line_ends(text: str, start: int, end: int) -> int:
     return text.count("\n", start, end) or text.count("\r", start, end)
 
 
-def _within_limits(value: Any, text: str, start: int, end: int, location: str) -> Raw:
+def _within_limits(value: Any, text: str, start: int, end: int, location: str) -> RawRecord:
     if end - start > MAX_RECORD_CHARACTERS:
         raise too_large(location)
     if text.count("[", start, end) + text.count("{", start, end) > MAX_JSON_DEPTH:
@@ -126,7 +182,7 @@ def _within_limits(value: Any, text: str, start: int, end: int, location: str) -
             level = [child for child in chain.from_iterable(children) if isinstance(child, dict | list)]
         if level:
             raise _too_deep(location)
-    return Raw(value, location)
+    return RawRecord(value, location)
 
 
 def _too_deep(location: str) -> DataError:

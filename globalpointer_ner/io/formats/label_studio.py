@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, TextIO
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.formats.json_values import json_line
-from globalpointer_ner.io.formats.records import Record, make_document, objects
+from globalpointer_ner.io.formats.records import Record, lookup, make_document, objects
 from globalpointer_ner.io.formats.span_records import span_to_record, to_record
-from globalpointer_ner.io.offsets import Mark
-from globalpointer_ner.io.reading import Reading
+from globalpointer_ner.io.offsets import Annotation, is_whole
+from globalpointer_ner.io.reading import UNLABELLED, Reading
 
 _ABOUT_THE_WORK = ("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time")
-_FILE_ADDRESS = re.compile(r"(/data/|s3://|gs://|azure-blob://)\S+|https?://\S+\.txt(\?\S*)?")
-_WEB_ADDRESS = re.compile(r"https?://\S+")
+_PREDICTIONS = "predictions"
+_UPLOADED_FILE = re.compile(r"/data/(upload/|local-files/)\S+")
+_ADDRESS = re.compile(r"(/data/|(https?|s3|gs|azure-blob)://)\S+")
 
 
 def fits(record: Record, reading: Reading) -> bool:
@@ -22,7 +24,7 @@ def fits(record: Record, reading: Reading) -> bool:
         return True
     # Predictions keep a row's other fields, and are ours.
     ours = isinstance(record.get("entities"), list) and not _is_control(record["entities"])
-    return not ours and "annotation_id" in record and "annotator" in record
+    return not ours and "annotator" in record and ("annotation_id" in record or any(map(_is_control, record.values())))
 
 
 def read(record: Record, location: str, reading: Reading) -> Document | None:
@@ -43,10 +45,11 @@ def to_results(document: Document, from_name: str = "label", to_name: str = "tex
 
 
 def to_task(document: Document) -> dict[str, Any]:
+    """A document as a task, with its entities as pre-annotations."""
     data = to_record(document)
     if data.pop("entities", None) is None:
         return {"data": data}
-    return {"data": data, "predictions": [{"model_version": "gpner", "result": to_results(document)}]}
+    return {"data": data, _PREDICTIONS: [{"model_version": "gpner", "result": to_results(document)}]}
 
 
 def write(documents: Iterable[Document], stream: TextIO) -> None:
@@ -61,10 +64,9 @@ def _read_task(task: Record, location: str, reading: Reading) -> Document | None
     field = _text_field(data, (), location, reading)
     reading.say("Label Studio", f"text in `data.{field}`")
     fields = {"id": task["id"], **data} if "id" in task else data
-    attempts = objects(task.get("annotations") or task.get("completions"), location) if reading.labels else []
-    if "annotations" not in task and "completions" not in task and task.get("predictions") and reading.labels:
-        reading.findings.notice("pre-annotations", location, "has only predictions, which are read as its labels")
-        attempts = objects(task["predictions"], location)
+    if "id" in task and _UPLOADED_FILE.fullmatch(lookup(data, field)):
+        raise _address_error(field, lookup(data, field), location)
+    attempts = _attempts(task, location, reading) if reading.labels else []
     if not attempts:
         return _document(fields, field, None, [], location, reading)
     finished = [attempt for attempt in attempts if not (attempt.get("was_cancelled") or attempt.get("skipped"))]
@@ -77,11 +79,12 @@ def _read_task(task: Record, location: str, reading: Reading) -> Document | None
     results = objects(max(reversed(finished), key=_precedence).get("result"), location)
     regions = []
     for result in results:
-        value, target = result.get("value"), result.get("to_name")
+        value = result.get("value")
+        target = result.get("to_name")
         if not isinstance(value, dict) or not ("start" in value or value.get("labels")):
             message = f"a result of type {result.get('type')!r:.40} is not a labelled span; left out"
             reading.findings.notice("not a span", location, message)
-        elif reading.source.tags_field not in (None, result.get("from_name")):
+        elif reading.source.tags_field != _PREDICTIONS and not reading.wants(str(result.get("from_name"))):
             reading.findings.notice("other control", location, "a span of another control is left out")
         elif isinstance(target, str) and target != field and isinstance(data.get(target), str):
             if not reading.source.text_field:
@@ -93,13 +96,35 @@ def _read_task(task: Record, location: str, reading: Reading) -> Document | None
     return _document(fields, field, regions, [], location, reading)
 
 
+def _attempts(task: Record, location: str, reading: Reading) -> list[Record]:
+    """A task's annotations. Its predictions count only where they are asked for: nobody has accepted them."""
+    annotations = objects(task.get("annotations") or task.get("completions"), location)
+    predictions: list[Record] = [each for each in _as_list(task.get(_PREDICTIONS)) if isinstance(each, dict)]
+    if reading.source.tags_field == _PREDICTIONS or (reading.predictions and predictions):
+        reading.say("entities in `predictions`")
+        return predictions
+    if predictions and not annotations:
+        message = (
+            "has only predictions, which nobody has accepted, so it is read as unlabelled; the option "
+            "`tags_field: predictions` reads them"
+        )
+        reading.findings.warn("pre-annotations", location, message)
+    return annotations
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
 def _read_row(row: Record, location: str, reading: Reading) -> Document | None:
     field = _text_field(row, _ABOUT_THE_WORK, location, reading)
+    if _UPLOADED_FILE.fullmatch(lookup(row, field)):
+        raise _address_error(field, lookup(row, field), location)
     reading.say("Label Studio's flat rows", f"text in `{field}`")
     if not reading.labels:
         return _document(row, field, None, ["entities"], location, reading)
     controls = [name for name, value in row.items() if _is_control(value)]
-    chosen = [name for name in controls if reading.source.tags_field in (None, name)]
+    chosen = [name for name in controls if reading.wants(name)]
     reading.say(*(f"spans in `{name}`" for name in chosen))
     # A control in which nothing was marked is left out of its row.
     annotated = bool(controls) or row.get("annotation_id") not in (None, "")
@@ -122,18 +147,33 @@ def _is_control(value: Any) -> bool:
 def _document(
     fields: Record, field: str, regions: Sequence[Record] | None, used: list[str], location: str, reading: Reading
 ) -> Document:
-    text = fields[field]
-    marks = _marks(regions or (), location, reading)
-    if _FILE_ADDRESS.fullmatch(text) or (_WEB_ADDRESS.fullmatch(text) and any(not mark.mention for mark in marks)):
-        hint = "Put the text itself into the task, or name another field with the `text_field` option."
-        raise DataError(f"`{field}` holds the address of a file, not a text: {text!r:.80}", location, hint)
-    spans = None if regions is None else reading.spans(text, marks, location)
-    return make_document(text, spans, fields, [field, *used], location)
+    text = lookup(fields, field)
+    annotations = [_widened(each, text) for each in _annotations(regions or (), location, reading)]
+    # A text may itself be an address. Then its spans quote it.
+    if _ADDRESS.fullmatch(text) and any(not each.mention or str(each.mention) not in text for each in annotations):
+        raise _address_error(field, text, location)
+    entities = UNLABELLED if regions is None else reading.from_annotations(text, annotations, location)
+    return make_document(text, entities, fields, [field, *used], location, reading)
 
 
-def _marks(regions: Sequence[Record], location: str, reading: Reading) -> list[Mark]:
+def _address_error(field: str, text: str, location: str) -> DataError:
+    hint = "Put the text itself into the task, or name another field with the `text_field` option."
+    return DataError(f"`{field}` holds the address of a file, not a text: {text!r:.80}", location, hint)
+
+
+def _widened(annotation: Annotation, text: str) -> Annotation:
+    """The annotation with its whole mention. Under `granularity="word"`, `text` is only what the mouse selected."""
+    start, end, mention = annotation.start, annotation.end, annotation.mention
+    if type(start) is type(end) is int and isinstance(mention, str) and mention.strip() and is_whole(text, start, end):
+        before, found, after = text[start:end].partition(mention)
+        if found and not re.search(r"\s", before + after):
+            return replace(annotation, mention=text[start:end])
+    return annotation
+
+
+def _annotations(regions: Sequence[Record], location: str, reading: Reading) -> list[Annotation]:
     labelled = {repr((region.get("start"), region.get("end"))) for region in regions if region.get("labels")}
-    marks = []
+    annotations = []
     for region in regions:
         start, end, labels = region.get("start"), region.get("end"), region.get("labels")
         if "startOffset" in region:
@@ -147,8 +187,8 @@ def _marks(regions: Sequence[Record], location: str, reading: Reading) -> list[M
         if not labels or not isinstance(labels, list):
             reading.findings.notice("not a span", location, "a region's note or attribute is not a label; left out")
             continue
-        marks += [Mark(start, end, label, region.get("text"), region.get("score")) for label in labels]
-    return marks
+        annotations += [Annotation(start, end, label, region.get("text"), region.get("score")) for label in labels]
+    return annotations
 
 
 def _precedence(attempt: Record) -> tuple[bool, str]:
@@ -158,8 +198,8 @@ def _precedence(attempt: Record) -> tuple[bool, str]:
 def _text_field(data: Record, not_text: Sequence[str], location: str, reading: Reading) -> str:
     strings = [name for name, value in data.items() if isinstance(value, str)]
     likely = [name for name in strings if name not in not_text]
-    wanted = reading.source.text_field or ("text" if len(likely) != 1 else likely[0])
-    if wanted not in strings:
+    wanted = (reading.source.text_field or "").removeprefix("data.") or ("text" if len(likely) != 1 else likely[0])
+    if not isinstance(lookup(data, wanted), str):
         hint = "Name it with the `text_field` option."
         raise DataError(f"cannot tell which of the fields {list(data)!r:.200} is the text", location, hint)
     return wanted

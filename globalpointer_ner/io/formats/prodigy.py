@@ -19,12 +19,13 @@ def fits(record: Record, reading: Reading) -> bool:
 
 def read(record: Record, location: str, reading: Reading) -> Document | None:
     if not reading.labels or not fits(record, reading):
-        return read_spans(record, location, reading, _TOOL._replace(certain=False))
+        return read_spans(record, location, reading, replace(_TOOL, certain=False))
     if record["answer"] != "accept":
         reading.findings.notice("not accepted", location, f"left out, as its answer is {record['answer']!r:.40}")
         return None
     fields = {name: value for name, value in record.items() if name != "tokens"}
-    spans, view = record.get("spans"), record.get("_view_id")
+    spans = record.get("spans")
+    view = record.get("_view_id")
     if isinstance(spans, list):
         fields["spans"] = [x for x in spans if not isinstance(x, dict) or x.get("answer", "accept") == "accept"]
         if len(fields["spans"]) < len(spans):

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.files import File, Line
-from globalpointer_ner.io.offsets import Mark
+from globalpointer_ner.io.offsets import Annotation
 from globalpointer_ner.io.places import Place, with_entities
-from globalpointer_ner.io.reading import Reading
+from globalpointer_ner.io.reading import UNLABELLED, Reading
 
 _PASSAGE = re.compile(r"[^|\s]+\|[ta]\|(.*)")
 _MENTION = re.compile(r"\S+\t(\d+)\t(\d+)\t([^\t]*)\t([^\t]+)(?:\t.*)?")
@@ -22,16 +21,33 @@ def fits(file: File, reading: Reading) -> bool:
 
 def read(file: File, reading: Reading) -> Iterator[Document]:
     reading.say("PubTator", "each text is a title, a space and an abstract")
-    lines = ((number, line.rstrip("\r\n").lstrip("\ufeff")) for number, line in file.lines() if line.strip())
-    for name, own in groupby(lines, key=lambda line: re.split(r"[|\t]", line[1], maxsplit=1)[0]):
+    for name, own in _documents(file.lines()):
         try:
             yield _document(name, own, reading)
         except DataError as error:
             reading.findings.fail(error)
 
 
-def _document(name: str, lines: Iterator[Line], reading: Reading) -> Document:
-    text, marks = "", []
+def _documents(lines: Iterator[Line]) -> Iterator[tuple[str, list[Line]]]:
+    """Each document's id and lines. One starts at each title, even under the id of the one before."""
+    name = ""
+    own: list[Line] = []
+    for number, line in lines:
+        if not (line := line.rstrip("\r\n").lstrip("\ufeff")).strip():
+            continue
+        next_name = re.split(r"[|\t]", line, maxsplit=1)[0]
+        if own and (next_name != name or line.startswith(f"{name}|t|")):
+            yield name, own
+            own = []
+        name = next_name
+        own.append((number, line))
+    if own:
+        yield name, own
+
+
+def _document(name: str, lines: list[Line], reading: Reading) -> Document:
+    text = ""
+    annotations = []
     passages: list[Place] = []
     for number, line in lines:
         location = reading.at(number)
@@ -43,7 +59,9 @@ def _document(name: str, lines: Iterator[Line], reading: Reading) -> Document:
             start, end, mention = int(match[1][:18]), int(match[2][:18]), match[3]
             # Its mentions have spaces in place of quotation marks.
             alike = mention.split() == text[start:end].replace('"', " ").split()
-            marks.append(Mark(start, end, match[4], text[start:end] if alike else mention, location=location))
+            annotations.append(
+                Annotation(start, end, match[4], text[start:end] if alike else mention, location=location)
+            )
         elif passages and _RELATION.fullmatch(line):
             reading.findings.notice("not an entity", location, "a relation; left out")
         else:
@@ -52,5 +70,5 @@ def _document(name: str, lines: Iterator[Line], reading: Reading) -> Document:
             )
             raise DataError(f"{line!r:.80} is not a line of PubTator", location, hint)
     location = passages[0][1]
-    spans, starts = reading.placed_spans(text, marks, location) if reading.labels else (None, {})
-    return Document(text, spans, name, location=location, places=with_entities(passages, starts))
+    entities = reading.from_annotations(text, annotations, location) if reading.labels else UNLABELLED
+    return Document(text, entities.spans, name, location=location, places=with_entities(passages, entities.lines))

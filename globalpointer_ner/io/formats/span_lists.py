@@ -1,110 +1,237 @@
-"""A record's list of spans, under the names and in the shapes that tools give it."""
+"""Read a record's list of spans, under the names and in the shapes that tools give it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
+from globalpointer_ner.config.source import SpanFields
 from globalpointer_ner.errors import DataError
-from globalpointer_ner.io.formats.records import first_of
-from globalpointer_ner.io.offsets import Mark
+from globalpointer_ner.io.formats.records import lookup, without
+from globalpointer_ner.io.offsets import Annotation
 
-STARTS = ("start", "start_offset", "start_idx", "begin", "start_char", "startOffset")
-ENDS = ("end", "end_offset", "end_idx", "end_char", "endOffset")
-LABEL_FIELDS = ("label", "type", "entity_type", "labels", "tag", "entity_group")
-MENTIONS = ("text", "mention", "entity")
-_PAIRS = ("span", "offset", "offsets")
-# These hold the mention as often as something else, such as an id or a normal form.
-_MAYBE_MENTIONS = ("name", "word", "value", "surface", "span")
-_NEAR = 100
-_PLACE = re.compile(r"(start|begin).*|offsets?|span", re.IGNORECASE)
+# The names of a span's parts, best first. Case and punctuation do not count: `start_pos` stands for `startPos` too.
+_ALIASES = {
+    "start": "start start_offset start_idx begin start_char begin_offset start_pos start_position start_index "
+    "char_start offset",
+    "end": "end end_offset end_idx end_char end_pos end_position end_index char_end stop",
+    "length": "length len",
+    "label": "label type entity_type labels tag entity_group entity_label category tag_name label_name entity_name "
+    "display_name class entity",
+    "mention": "text mention entity entity_value entity_text",
+    # These hold the mention as often as something else, such as an id or a normal form.
+    "maybe_mention": "name word value surface span phrase entity_name",
+    "pair": "span offset offsets position range indices",
+}
+# CMeEE's and LUIS's ends are a span's last character.
+INCLUSIVE_ENDS = ("end_idx", "endPos")
+_NEAR_CHARACTERS = 100
+_MAX_DEPTH = 4
+
+
+@dataclass(frozen=True)
+class SpanKeys:
+    """Which key holds each part of a span. A `pair` is a start and an end in one list."""
+
+    start: str | None = None
+    end: str | None = None
+    length: str | None = None
+    label: str | None = None
+    mention: str | None = None
+    maybe_mention: str | None = None
+    pair: str | None = None
+
+
+@lru_cache(maxsize=256)
+def span_keys(keys: tuple[Any, ...], named: SpanFields | None = None) -> SpanKeys:
+    """The parts of a span among these keys: those that are `named`, and the others by their usual names."""
+    given = named.model_dump(exclude_none=True) if named else {}
+    if "text" in given:
+        given["mention"] = given.pop("text")
+    free = {_plain(key): key for key in reversed(keys) if isinstance(key, str) and key not in given.values()}
+    found: dict[str, str | None] = {}
+    for part, aliases in _ALIASES.items():
+        matches = (free[alias] for alias in map(_plain, aliases.split()) if alias in free)
+        found[part] = next((key for key in matches if key != found.get("label")), None)
+    return SpanKeys(**found | given)
 
 
 def is_list_of_spans(value: Any) -> bool:
-    """Or might be: `label` may just as well be a text's class, which is one more field to keep."""
+    """Whether a field has the shape of one. `label` may just as well be a text's class."""
     if isinstance(value, dict):
         return _is_columns(value) or all(isinstance(mentions, dict) for mentions in value.values())
     return isinstance(value, list | tuple) and (not value or any(isinstance(x, dict | list | tuple) for x in value))
 
 
-def has_labelled_places(value: Any, depth: int = 4) -> bool:
+def has_offsets(value: Any, named: SpanFields | None = None) -> bool:
+    """Whether a value is one span, with whole numbers for its place."""
+    if isinstance(value, list | tuple):
+        return len(value) in (3, 4) and [type(part) for part in value[:3]] == [int, int, str]
+    return isinstance(value, dict) and type(_offsets(value, _keys(value, named))[0]) is int
+
+
+def has_labelled_spans(value: Any, depth: int = _MAX_DEPTH) -> bool:
     """Whether a field of any shape has offsets and a label somewhere in it."""
-    if isinstance(value, list | tuple) and len(value) in (3, 4) and [type(x) for x in value[:3]] == [int, int, str]:
+    if isinstance(value, list | tuple):
+        return has_offsets(value) or (depth > 0 and any(has_labelled_spans(part, depth - 1) for part in value[:3]))
+    if not isinstance(value, dict):
+        return False
+    labelled = any(re.search("label|type|tag|entity|category", str(name), re.IGNORECASE) for name in value)
+    if labelled and any(map(has_offsets, _flattened(value, None))):
         return True
-    if isinstance(value, dict) and any(re.search("label|type|tag|entity|category", str(name)) for name in value):
-        inner = [value, *(each[0] for each in value.values() if isinstance(each, list) and each), *value.values()]
-        places = (
-            each[name] for each in inner if isinstance(each, dict) for name in each if _PLACE.fullmatch(str(name))
-        )
-        if any(type(place) is int or (isinstance(place, list) and len(place) == 2) for place in places):
-            return True
-    parts = value.values() if isinstance(value, dict) else value[:3] if isinstance(value, list | tuple) else ()
-    return depth > 0 and any(has_labelled_places(part, depth - 1) for part in parts)
+    return depth > 0 and any(has_labelled_spans(part, depth - 1) for part in value.values())
+
+
+def nested_lists(value: Mapping[str, Any], path: str, named: SpanFields | None, depth: int = 3) -> dict[str, Any]:
+    """The lists of spans within an object, by their dotted paths. An empty one counts if it is called `entities`."""
+    found = {}
+    for name, inner in value.items():
+        if isinstance(inner, list) and (name == "entities" or (inner and has_offsets(inner[0], named))):
+            found[f"{path}.{name}"] = inner
+        elif isinstance(inner, dict) and depth:
+            found |= nested_lists(inner, f"{path}.{name}", named, depth - 1)
+    return found
 
 
 def as_items(value: Any, location: str) -> list[Any]:
-    """`datasets` turns a list of objects into an object of lists."""
+    """A field's spans as a list. They may come as columns, as `datasets` gives them, or grouped by label."""
     if isinstance(value, dict) and _is_columns(value):
         return [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
     if isinstance(value, dict):
-        return list(_cluener_items(value, location))
+        return [item for label, mentions in value.items() for item in _of_label(label, mentions, location)]
     if not isinstance(value, list | tuple):
         raise _not_a_span(value, location)
     return list(value)
 
 
-def read_marks(items: list[Any], text: str, location: str) -> list[Mark]:
-    marks = []
+def read_annotations(
+    items: Iterable[Any], text: str, location: str, named: SpanFields | None = None
+) -> list[Annotation]:
+    annotations = []
     for item in items:
-        if isinstance(item, list | tuple) and len(item) in (3, 4):
-            start, end, label, *rest = item
-            if rest and type(start) is type(end) is int and label == text[start:end] != rest[0]:
-                label, rest = rest[0], [label]
-            marks.append(Mark(start, end, label, _if_near(rest[0], text, start) if rest else None))
+        if isinstance(item, list | tuple):
+            annotations.append(_from_list(item, text, location))
         elif isinstance(item, dict):
-            start, end = _place(item, location)
-            mention = first_of(item, MENTIONS)
-            if mention is None:
-                mention = _if_near(first_of(item, _MAYBE_MENTIONS), text, start)
-            labels = first_of(item, LABEL_FIELDS)
-            for label in labels if isinstance(labels, list) and labels else [labels]:
-                marks.append(Mark(start, end, label, mention, item.get("score")))
+            for part in _flattened(item, named):
+                annotations += from_object(part, _keys(part, named), text, location)
         else:
             raise _not_a_span(item, location)
-    return marks
+    return annotations
 
 
-def _is_columns(value: dict[str, Any]) -> bool:
-    lengths = {len(column) if isinstance(column, list) else None for column in value.values()}
-    return any(name in value for name in STARTS) and len(lengths) == 1 and None not in lengths
+def from_object(item: Mapping[str, Any], keys: SpanKeys, text: str, location: str) -> list[Annotation]:
+    """An annotation for each label of an object."""
+    start, end = _offsets(item, keys)
+    mention = _get(item, keys.mention)
+    maybe = _get(item, keys.maybe_mention)
+    used = [keys.start, keys.end, keys.length, keys.label, keys.mention]
+    if start is None and end is None:
+        # Two numbers are offsets under names that are not known, which would otherwise pass unread.
+        if not isinstance(mention or maybe, str) or sum(type(value) is int for value in item.values()) > 1:
+            raise _not_a_span(item, location)
+    elif mention is None:
+        maybe = _if_near(maybe, text, start)
+    if mention is None and maybe is not None:
+        mention = maybe
+        used.append(keys.maybe_mention)
+    if _pair(item, keys):
+        used.append(keys.pair)
+    if end is None and type(start) is int and isinstance(mention, str):
+        end = start + len(mention)
+    score = item.get("score") if type(item.get("score")) in (int, float) else None
+    fields = without(item, used if score is None else [*used, "score"])
+    annotation = Annotation(start, end, _get(item, keys.label), mention, score, fields=fields)
+    if isinstance(annotation.label, list) and annotation.label:
+        return [replace(annotation, label=label) for label in annotation.label]
+    return [annotation]
 
 
-def _place(item: dict[str, Any], location: str) -> tuple[Any, Any]:
-    start, end = first_of(item, STARTS), first_of(item, ENDS)
-    if start is not None or end is not None:
-        return start, end
-    pair = first_of(item, _PAIRS)
-    if not isinstance(pair, list | tuple) or len(pair) != 2:
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+def _keys(item: Mapping[str, Any], named: SpanFields | None) -> SpanKeys:
+    return span_keys(tuple(key for key, value in item.items() if value is not None), named)
+
+
+def _get(item: Mapping[str, Any], key: str | None) -> Any:
+    return None if key is None else lookup(item, key)
+
+
+def _pair(item: Mapping[str, Any], keys: SpanKeys) -> list[Any] | None:
+    pair = _get(item, keys.pair)
+    if isinstance(pair, list | tuple) and len(pair) == 1:
+        pair = pair[0]
+    return list(pair) if isinstance(pair, list | tuple) and len(pair) == 2 and keys.end is None else None
+
+
+def _offsets(item: Mapping[str, Any], keys: SpanKeys) -> tuple[Any, Any]:
+    if pair := _pair(item, keys):
+        return pair[0], pair[1]
+    start = _get(item, keys.start)
+    end = _get(item, keys.end)
+    length = _get(item, keys.length)
+    if end is None and str(start).isdecimal() and str(length).isdecimal():
+        return start, int(str(start)[:18]) + int(str(length)[:18])
+    return start, end
+
+
+def _flattened(item: dict[str, Any], named: SpanFields | None, depth: int = 2) -> list[dict[str, Any]]:
+    """The object, merged with each inner one that has its offsets if it has none of its own."""
+    if depth and _offsets(item, _keys(item, named)) == (None, None):
+        for name, value in item.items():
+            children = [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, dict)]
+            parts = [part for child in children for part in _flattened(child, named, depth - 1)]
+            if parts and all(_offsets(part, _keys(part, named)) != (None, None) for part in parts):
+                return [without(item, [name]) | part for part in parts]
+    return [item]
+
+
+def _from_list(item: list[Any] | tuple[Any, ...], text: str, location: str) -> Annotation:
+    """A start, an end and a label, perhaps with the mention; or a mention and a label, in either order."""
+    if len(item) == 2 and all(isinstance(part, str) for part in item):
+        mention, label = reversed(item) if item[1] in text and item[0] not in text else item
+        return Annotation(None, None, label, mention)
+    if len(item) not in (3, 4):
         raise _not_a_span(item, location)
-    return pair[0], pair[1]
+    start, end, label, *rest = item
+    if rest and type(start) is type(end) is int and label == text[start:end] != rest[0]:
+        return Annotation(start, end, rest[0], label)
+    return Annotation(start, end, label, _if_near(rest[0], text, start) if rest else None)
 
 
-def _if_near(value: Any, text: str, start: Any) -> str | None:
-    if not isinstance(value, str) or not value.strip() or type(start) is not int:
-        return None
-    return value if value in text[max(0, start - _NEAR) : start + len(value) + _NEAR] else None
-
-
-def _cluener_items(labels: dict[str, Any], location: str) -> Iterator[dict[str, Any]]:
-    for label, mentions in labels.items():
-        if not isinstance(mentions, dict) or not all(isinstance(places, list) for places in mentions.values()):
-            raise _not_a_span(mentions, location)
+def _of_label(label: str, mentions: Any, location: str) -> Iterator[Any]:
+    """The items under one label: a mention, a list of mentions, or CLUENER's places for each mention."""
+    if isinstance(mentions, str):
+        yield from [[mentions, label]] if mentions else []
+    elif isinstance(mentions, list) and all(isinstance(mention, str) for mention in mentions):
+        yield from ({"text": mention, "label": label} for mention in mentions)
+    elif isinstance(mentions, dict) and all(isinstance(places, list) for places in mentions.values()):
         for mention, places in mentions.items():
             for place in places:
                 if not isinstance(place, list) or len(place) != 2:
                     raise _not_a_span(place, location)
                 yield {"start_idx": place[0], "end_idx": place[1], "label": label, "text": mention}
+    elif mentions is not None:
+        raise _not_a_span(mentions, location)
+
+
+def _is_columns(value: dict[str, Any]) -> bool:
+    lengths = {len(column) if isinstance(column, list) else None for column in value.values()}
+    keys = span_keys(tuple(value))
+    return bool(keys.start or (keys.mention and keys.label)) and len(lengths) == 1 and None not in lengths
+
+
+def _if_near(value: Any, text: str, start: Any) -> str | None:
+    if not isinstance(value, str) or not value.strip() or type(start) is not int:
+        return None
+    return value if value in text[max(0, start - _NEAR_CHARACTERS) : start + len(value) + _NEAR_CHARACTERS] else None
 
 
 def _not_a_span(value: Any, location: str) -> DataError:
-    hint = 'Entities are a list such as [{"start": 0, "end": 4, "label": "PER"}].'
+    hint = (
+        'Entities are a list such as [{"start": 0, "end": 4, "label": "PER"}]. For other names, set the option '
+        "`span_fields: {start: NAME, end: NAME, label: NAME}`."
+    )
     return DataError(f"{value!r:.80} is not a span", location, hint)

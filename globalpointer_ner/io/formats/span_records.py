@@ -2,23 +2,46 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any, NamedTuple, TextIO
+from dataclasses import dataclass
+from typing import Any, TextIO
 
 from globalpointer_ner.documents import Document, Entity, Span
 from globalpointer_ner.errors import DataError
+from globalpointer_ner.io.formats.conflicts import SPAN_FIELDS, TAG_FIELDS, conflict, conflicting_field
 from globalpointer_ner.io.formats.json_values import json_line
-from globalpointer_ner.io.formats.records import COMPLETE_FIELD, Record, find_text, make_document
-from globalpointer_ner.io.formats.span_lists import as_items, has_labelled_places, is_list_of_spans, read_marks
-from globalpointer_ner.io.reading import Habit, Reading
+from globalpointer_ner.io.formats.records import (
+    COMPLETE_FIELD,
+    GROUP_FIELD,
+    LABELS_FIELD,
+    Record,
+    find_text,
+    implied_group,
+    lookup,
+    make_document,
+    without,
+)
+from globalpointer_ner.io.formats.span_lists import (
+    INCLUSIVE_ENDS,
+    as_items,
+    has_labelled_spans,
+    is_list_of_spans,
+    nested_lists,
+    read_annotations,
+)
+from globalpointer_ner.io.offset_conventions import Convention
+from globalpointer_ner.io.reading import NO_FIELD, UNLABELLED, Reading
 from globalpointer_ner.io.words import Offsets, locate_words
 
-_SPAN_FIELDS = ("entities", "spans", "label", "labels", "annotations", "annotation", "ents")
+# Under this name spaCy keeps the spans that are known to be wrong.
+INCORRECT_SPANS = "incorrect_spans"
+SCORE_DIGITS = 4
 _ABOUT_ENTITIES = re.compile(r"(^|[\W_])entit|(^|[\W_])ner($|[\W_])|spans?$|annotations?$|mentions$", re.IGNORECASE)
 # What a model proposed is not what a person labelled.
-_PROPOSED = re.compile(r"predict|suggest", re.IGNORECASE)
+_NOT_LABELS = re.compile(r"predict|suggest|^original_", re.IGNORECASE)
 
 
-class Tool(NamedTuple):
+@dataclass(frozen=True)
+class Tool:
     """Where an annotation tool keeps its spans, and how it counts them.
 
     Attributes:
@@ -27,7 +50,7 @@ class Tool(NamedTuple):
 
     name: str = "records"
     fields: tuple[str, ...] = ()
-    habit: Habit = None
+    convention: Convention = None
     certain: bool = False
 
 
@@ -43,45 +66,79 @@ def read(record: Record, location: str, reading: Reading) -> Document | None:
 
 
 def read_spans(record: Record, location: str, reading: Reading, tool: Tool) -> Document:
-    field, text = find_text(record, location, reading)
-    holders = _holders(record, reading) if reading.labels else {}
-    if not holders:
-        if field != "text":
-            reading.say(f"text in `{field}`")
-        if reading.labels:
-            _report_unread(record, field, location, reading)
-        return make_document(text, None, record, [field, "entities"], location)
-    items = {name: as_items(value, location) for name, value in holders.items()}
-    holder = _choose(items, text, location, reading, tool)
-    ours = holder == "entities" and holder not in tool.fields
-    habit = tool.habit if holder in tool.fields else None
-    if reading.source.format in ("cluener", "cmeee") or any(
-        isinstance(x, dict) and "end_idx" in x for x in items[holder]
-    ):
-        habit = "inclusive"
-    if not (ours and field == "text" and habit is None) and (items[holder] or tool.certain):
-        reading.say(tool.name if holder in tool.fields else "records", f"text in `{field}`, spans in `{holder}`")
-    marks = read_marks(items[holder], text, location)
-    spans = reading.spans(text, marks, location, habit, _words(record, text) if marks else None)
+    """The document of a record whose spans count characters."""
+    text_field, text = find_text(record, location, reading)
+    words = _words(record, text)
+    lists = _span_lists(record, location, reading) if reading.labels else {}
+    if not lists:
+        if text_field != "text":
+            reading.say(f"text in `{text_field}`")
+        if reading.labels and not reading.source.tags_field:
+            _report_unread(record, text_field, location, reading)
+        return make_document(text, UNLABELLED, record, [text_field, "entities"], location, reading, words)
+    field = _choose(lists, text, location, reading, tool)
+    items = lists[field]
+    ours = field == "entities" and field not in tool.fields
+    convention = tool.convention if field in tool.fields else None
+    has_inclusive_end = any(isinstance(item, dict) and not item.keys().isdisjoint(INCLUSIVE_ENDS) for item in items)
+    if has_inclusive_end or reading.source.format in ("cluener", "cmeee"):
+        convention = "inclusive"
+    if not (ours and text_field == "text" and convention is None) and (items or tool.certain):
+        reading.say(tool.name if field in tool.fields else "records", f"text in `{text_field}`, spans in `{field}`")
+    annotations = read_annotations(items, text, location, reading.source.span_fields)
+    entities = reading.from_annotations(text, annotations, location, convention, words)
     # Predictions keep their input's other fields, its gold among them.
-    used = [holder] if ours else [name.partition(".")[0] for name in holders]
-    return make_document(text, spans, record, [field, "entities", *used], location)
+    used = [text_field, "entities", *([] if ours else lists)]
+    if not (reading.source.tags_field or tool.certain or reading.conflict):
+        others = without(record, used)
+        if other := conflicting_field(others, text, words, entities.spans or ()):
+            reading.conflict = conflict([field, other], location)
+    return make_document(text, entities, record, used, location, reading, words)
 
 
 def to_record(document: Document) -> dict[str, Any]:
-    """Our own JSON form."""
-    record = {"id": document.id, "text": document.text, "language": document.language}
-    known: dict[str, Any] = {name: value for name, value in record.items() if value is not None}
+    """A document in our own JSON form. Fields that would be misread get `original_` before their names."""
+    known = {"id": document.id, "text": document.text, "language": document.language}
+    record: dict[str, Any] = {name: value for name, value in known.items() if value is not None}
     if document.entities is not None:
-        known["entities"] = [span_to_record(span) for span in document.entities]
-        if not document.complete:
-            known[COMPLETE_FIELD] = False
-    return known | {name: value for name, value in document.extra.items() if name not in known}
+        record["entities"] = [_entity_record(span, document) for span in document.entities]
+    if not document.complete:
+        record[COMPLETE_FIELD] = False
+    if document.labels is not None:
+        record[LABELS_FIELD] = sorted(document.labels)
+    if document.group is not None and document.group != implied_group(document.extra):
+        record[GROUP_FIELD] = document.group
+    return record | renamed(document.extra, clashing_fields(document))
+
+
+def clashing_fields(document: Document) -> list[str]:
+    """The document's other fields that have the name of one of its own, or that contradict its gold entities."""
+    own = {"id": document.id, "text": document.text, "language": document.language, "entities": document.entities}
+    names = [name for name, value in own.items() if value is not None and name in document.extra]
+    if document.spans and not any(isinstance(span, Entity) for span in document.spans):
+        for name in {*SPAN_FIELDS, *TAG_FIELDS}.intersection(document.extra):
+            words = _words(document.extra, document.text)
+            if conflicting_field({name: document.extra[name]}, document.text, words, document.spans):
+                names.append(name)
+    return names
+
+
+def renamed(fields: Record, names: Iterable[str]) -> dict[str, Any]:
+    """The fields, with `original_` before these names."""
+    new_names = {}
+    for name in names:
+        new_names[name] = f"original_{name}"
+        while new_names[name] in fields:
+            new_names[name] = f"original_{new_names[name]}"
+    return {new_names.get(name, name): value for name, value in fields.items()}
 
 
 def span_to_record(span: Span) -> dict[str, Any]:
+    """A span as JSON. A prediction also has its text, and its score, rounded."""
     record: dict[str, Any] = {"start": span.start, "end": span.end, "label": span.label}
-    return record | ({"text": span.text, "score": round(span.score, 4)} if isinstance(span, Entity) else {})
+    if isinstance(span, Entity):
+        record |= {"text": span.text, "score": round(span.score, SCORE_DIGITS)}
+    return record
 
 
 def write(documents: Iterable[Document], stream: TextIO) -> None:
@@ -89,43 +146,62 @@ def write(documents: Iterable[Document], stream: TextIO) -> None:
         stream.write(json_line(to_record(document)) + "\n")
 
 
-def _holders(record: Record, reading: Reading) -> dict[str, Any]:
-    """The fields that hold spans. spaCy's span groups are named as in `spans.sc`."""
+def _entity_record(span: Span, document: Document) -> dict[str, Any]:
+    record = span_to_record(span)
+    if isinstance(span, Entity):
+        record["score"] = span.score
+    return record | without(document.entity_fields.get(span.key, {}), list(record))
+
+
+def _span_lists(record: Record, location: str, reading: Reading) -> dict[str, list[Any]]:
+    """The fields that hold spans, by their paths. spaCy's span groups are named as in `spans.sc`."""
     wanted = reading.source.tags_field
-    holders: dict[str, Any] = {}
-    for name in (wanted, "spans") if wanted else _SPAN_FIELDS:
-        value = record.get(name)
+    found: dict[str, Any] = {}
+    for name in (wanted, "spans") if wanted else SPAN_FIELDS:
+        value = lookup(record, name)
         if value is None:
             continue
+        inner = nested_lists(value, name, reading.source.span_fields) if isinstance(value, dict) else {}
         if name == "spans" and isinstance(value, dict) and not is_list_of_spans(value or None):
-            holders |= {f"spans.{group}": spans for group, spans in value.items()}
+            groups = [group for group in value if wanted == name or reading.wants(group)]
+            found |= {f"spans.{group}": value[group] for group in groups if group != INCORRECT_SPANS or wanted == group}
+        elif wanted not in (None, name):
+            continue
+        elif inner and (name == wanted or list(inner) == [f"{name}.entities"]):
+            found |= inner
         elif name in ("entities", "spans", wanted) or is_list_of_spans(value):
-            holders[name] = value
-    return {name: value for name, value in holders.items() if not wanted or name in (wanted, f"spans.{wanted}")}
+            found[name] = value
+    return {name: as_items(value, location) for name, value in found.items()}
 
 
-def _choose(items: dict[str, list[Any]], text: str, location: str, reading: Reading, tool: Tool) -> str:
-    """A tool hands back the fields that it was given, so a stale list may lie beside the corrected one."""
-    stated = [name for name in items if items[name] or (tool.certain and name in tool.fields)]
+def _choose(lists: dict[str, list[Any]], text: str, location: str, reading: Reading, tool: Tool) -> str:
+    """The field to read. A tool hands back the fields that it was given, so a stale list may lie beside its own."""
+    stated = [name for name in lists if lists[name] or (tool.certain and name in tool.fields)]
     own = [name for name in stated if name in tool.fields]
     if own and reading.source.format == tool.name.lower():
         return own[0]
-    if "entities" in items and "entities" not in tool.fields:
-        predicted = all(isinstance(item, dict) and "score" in item for item in items["entities"])
+    if "entities" in lists and "entities" not in tool.fields:
         if not (own and tool.certain):
             return "entities"
-        if predicted:
+        if all(isinstance(item, dict) and "score" in item for item in lists["entities"]):
             message = f"the predictions in `entities` are read, not {tool.name}'s `{own[0]}`"
             reading.findings.warn("two lists", location, f"{message}; `tags_field: {own[0]}` reads those instead")
             return "entities"
-    if len(stated) > 1:
-        versions = {frozenset(repr(mark[:3]) for mark in read_marks(items[name], text, location)) for name in stated}
-        if len(versions) > 1:
-            names = " and ".join(f"`{name}`" for name in stated)
-            raise DataError(
-                f"{names} hold different spans", location, "Name the right one with the `tags_field` option."
-            )
-    return (own or stated or list(items))[0]
+    if len(stated) > 1 and len({_summary(lists[name], text, location, reading) for name in stated}) > 1:
+        raise conflict(stated, location)
+    if not stated:
+        return next(iter(lists))
+    field = (own or stated)[0]
+    # One field holds a file's entities: where it is empty, another must not take its place.
+    if reading.span_field in lists and reading.span_field not in stated:
+        raise conflict([reading.span_field, field], location)
+    reading.span_field = field
+    return field
+
+
+def _summary(items: list[Any], text: str, location: str, reading: Reading) -> frozenset[str]:
+    annotations = read_annotations(items, text, location, reading.source.span_fields)
+    return frozenset(repr((each.start, each.end, each.label)) for each in annotations)
 
 
 def _words(record: Record, text: str) -> Offsets | None:
@@ -134,15 +210,16 @@ def _words(record: Record, text: str) -> Offsets | None:
 
 
 def _report_unread(record: Record, text_field: str, location: str, reading: Reading) -> None:
-    """A record that seems unlabelled may only be labelled in a way that is not known."""
+    """Refuse a record that seems unlabelled only because it is labelled in a way that is not known."""
     for name, value in record.items():
-        if name == text_field or reading.source.tags_field or _PROPOSED.search(str(name)):
+        if name == text_field or _NOT_LABELS.search(str(name)):
             continue
-        if has_labelled_places(value):
-            hint = (
-                "If it lists the entities, name it with the `tags_field` option. Else name another, such as `entities`."
-            )
+        if name == "spans" and isinstance(value, dict) and set(value) <= {INCORRECT_SPANS}:
+            continue
+        if has_labelled_spans(value):
+            hint = f"If it lists the entities, set the option `tags_field: {name}`. Else set `tags_field: {NO_FIELD}`."
             raise DataError(f"`{name}` seems to hold labelled spans: {value!r:.80}", location, hint)
-        named = _ABOUT_ENTITIES.search(str(name)) or (name in _SPAN_FIELDS and isinstance(value, dict))
+        named = _ABOUT_ENTITIES.search(str(name)) or (name in SPAN_FIELDS and isinstance(value, dict))
         if named and isinstance(value, str | list | dict) and value:
-            reading.findings.warn("unread field", location, f"`{name}` has no offsets, and is not read: {value!r:.60}")
+            message = f"`{name}` is not read: {value!r:.60}. If it lists mentions, set the option `tags_field: {name}`"
+            reading.findings.warn("unread field", location, message)

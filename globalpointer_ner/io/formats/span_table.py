@@ -9,24 +9,20 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any, TextIO
 
-from globalpointer_ner.documents import Document
+from globalpointer_ner.documents import Document, Entity
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.files import File
-from globalpointer_ner.io.formats.records import make_document
-from globalpointer_ner.io.formats.span_lists import ENDS, LABEL_FIELDS, MENTIONS, STARTS, has_labelled_places
-from globalpointer_ner.io.formats.span_records import span_to_record
-from globalpointer_ner.io.formats.token_records import TAG_FIELDS
-from globalpointer_ner.io.offsets import Mark
+from globalpointer_ner.io.formats.conflicts import TAG_FIELDS
+from globalpointer_ner.io.formats.records import LABELS_FIELD, make_document
+from globalpointer_ner.io.formats.span_lists import SpanKeys, from_object, has_labelled_spans, span_keys
+from globalpointer_ner.io.formulas import guard, needs_guard, offsets_count_guard, unguard
+from globalpointer_ner.io.offsets import Annotation, moved, whole_number
 from globalpointer_ner.io.places import with_entities
-from globalpointer_ner.io.reading import Raw, Reading
+from globalpointer_ner.io.reading import UNLABELLED, RawRecord, Reading
 from globalpointer_ner.io.tables import Table, as_header, read_table
 
 COLUMNS = ("document", "id", "language", "text", "start", "end", "label", "mention", "score")
-# A spreadsheet would run a cell that starts with one of these. The apostrophe that guards them is guarded too.
-_RISKY = ("=", "+", "-", "@", "\t", "\r", "\n", "'")
-_KNOWN = {
-    name.lower(): name for name in (*COLUMNS, *STARTS, *ENDS, *LABEL_FIELDS, *MENTIONS, "entities", "spans", "tags")
-}
+_LOWER_CASE_NAMES = (*COLUMNS, "entities", "spans", "tags", "labels")
 _LIST = re.compile(r"\s*\[\s*([\[({\]\"']|\d+\s*,)")
 _ROWS_TO_JUDGE_BY = 100
 _MAX_PYTHON_LITERAL = 1_000_000
@@ -35,7 +31,7 @@ Row = tuple[dict[str, str], str]
 
 
 def fits(file: File, reading: Reading) -> bool:
-    """With no suffix to say so, it takes a header that names the entities too: a line of text may have commas."""
+    """With no suffix to say so, the header must name the entities too: a line of text may have commas."""
     header = as_header(file.start.partition("\n")[0].partition("\r")[0], reading.source.text_field)
     names = {name.strip().lower() for name in header.names} if header else set()
     if reading.source.text_field or {".csv", ".tsv"} & set(file.suffixes):
@@ -43,90 +39,102 @@ def fits(file: File, reading: Reading) -> bool:
     return {"start", "end"} <= names or bool(names & {"entities", "annotation_id"})
 
 
-def read(file: File, reading: Reading) -> Iterator[Document | Raw]:
+def read(file: File, reading: Reading) -> Iterator[Document | RawRecord]:
     if not file.start:
         return
     table = read_table(file.lines(), reading.name, reading.source.text_field, reading.findings)
-    names = [_KNOWN.get(name.strip().lower(), name) for name in table.names]
-    text = names[table.text_column]
+    names = [name.strip().lower() if name.strip().lower() in _LOWER_CASE_NAMES else name for name in table.names]
     reading.say("TSV" if table.separator == "\t" else "CSV", f"text in column `{table.names[table.text_column]}`")
     # The column of text is the record's `text`, unless another column has that name.
-    field = names[table.text_column] = text if "text" in names else "text"
+    if "text" not in names:
+        names[table.text_column] = "text"
+    field = names[table.text_column]
     if reading.source.text_field:
-        reading.source = reading.source.model_copy(update={"text_field": field})
-    start, end, label, mention = (
-        next((name for name in usual if name in names and name != field), None)
-        for usual in (STARTS, ENDS, LABEL_FIELDS, MENTIONS)
-    )
+        reading.set_options(text_field=field)
+    keys = span_keys(tuple(name for name in names if name != field), reading.source.span_fields)
     rows = _rows(table, names)
-    by_entity = "entities" not in names
-    if start and end and label and not reading.labels:
+    has_offsets = keys.start in names and (keys.end in names or keys.length in names) and "entities" not in names
+    by_entity = has_offsets and keys.label in names
+    if by_entity and not reading.labels:
         first = list(islice(rows, _ROWS_TO_JUDGE_BY))
-        rows, by_entity = (
-            chain(first, rows),
-            by_entity and all(_may_be_offset(row[end], row[field]) for row, _ in first),
-        )
-    if start and end and label and by_entity:
-        reading.say(f"an entity a row, in `{start}`, `{end}` and `{label}`")
+        rows = chain(first, rows)
+        by_entity = all(_may_be_offset(row.get(keys.end or keys.length or "", ""), row[field]) for row, _ in first)
+    if by_entity:
+        reading.say(f"an entity a row, in `{keys.start}`, `{keys.end or keys.length}` and `{keys.label}`")
         for own in _groups(rows, field):
             try:
-                yield _document(own, field, (start, end, label, mention), reading)
+                yield _document(own, field, keys, reading)
             except DataError as error:
                 reading.findings.fail(error)
         return
-    if start and end and reading.labels and "entities" not in names:
-        message = f"has the columns `{start}` and `{end}` but none named `label`, so it is read as unlabelled"
-        reading.findings.warn("no label column", reading.name, message)
+    if has_offsets and reading.labels:
+        message = f"has the column `{keys.start}` but none named `label`, so it is read as unlabelled"
+        reading.findings.warn("no label column", reading.name, f"{message}; see the `span_fields` option")
     for row, location in rows:
-        yield Raw(_record(row, field, reading.labels), location)
+        yield RawRecord(_record(row, field, reading), location)
 
 
 def write(documents: Iterable[Document], stream: TextIO) -> None:
-    """A row with each text, then a row for each of its entities. The mark at the start tells Excel that it is UTF-8."""
-    stream.write("\ufeff")
+    """Write a row with each text, then a row for each of its entities. Offsets count the cell as it is written."""
+    stream.write("\ufeff")  # It tells Excel that the file is UTF-8.
     writer = csv.DictWriter(stream, COLUMNS, quoting=csv.QUOTE_NONNUMERIC)
     writer.writeheader()
     for number, document in enumerate(documents, 1):
         rows: list[dict[str, Any]] = [{"id": document.id, "language": document.language, "text": document.text}]
+        shift = int(needs_guard(document.text))
         for span in document.spans:
-            rows.append({**span_to_record(span), "text": None, "mention": document.text[span.start : span.end]})
+            mention = document.text[span.start : span.end]
+            score = span.score if isinstance(span, Entity) else None
+            place = {"start": span.start + shift, "end": span.end + shift}
+            rows.append({**place, "label": span.label, "mention": mention, "score": score})
         for row in rows:
-            writer.writerow({"document": number} | {name: _guard(value) for name, value in row.items()})
+            cells = {name: guard(value) if isinstance(value, str) else value for name, value in row.items()}
+            writer.writerow({"document": number} | cells)
 
 
 def _rows(table: Table, names: list[str]) -> Iterator[Row]:
-    """A column with no name is kept, by its number, where it has a value."""
+    """Each row by column name. A column with no name is kept, by its number, where it has a value."""
     for cells, location in table.rows:
         named = enumerate(zip(names, cells, strict=True), 1)
         yield {name or f"column {number}": cell for number, (name, cell) in named if name or cell}, location
 
 
 def _may_be_offset(cell: str, text: str) -> bool:
-    """A transcript's `end` is a time, and its rows are all kept, even those that say the same."""
+    """Whether a cell could be an offset into the text. A transcript's `end` is a time, and all its rows are kept."""
     match = re.fullmatch(r"(\d{1,9})(\.0)?", cell.strip())
-    return not cell.strip() or bool(match and (not text or int(match[1]) <= len(text)))
+    return not cell.strip() or bool(match and (not text or int(match[1]) <= len(text) + 1))
 
 
-def _record(row: dict[str, str], field: str, labels: bool) -> dict[str, Any]:
-    record: dict[str, Any] = {name: _unguard(cell) for name, cell in row.items()}
-    for name, cell in row.items() if labels else ():
-        if name != field and _LIST.match(cell) and _is_annotation(name, value := _listed(cell)):
+def _record(row: dict[str, str], field: str, reading: Reading) -> dict[str, Any]:
+    record: dict[str, Any] = {name: unguard(cell) for name, cell in row.items()}
+    for name, cell in row.items():
+        holds_labels = reading.labels or name == LABELS_FIELD
+        if (
+            holds_labels
+            and name != field
+            and _LIST.match(cell)
+            and _is_annotation(name, value := _listed(cell), reading)
+        ):
             record[name] = value
-        elif name in ("entities", "spans") and not cell.strip():
+        elif reading.labels and name in ("entities", "spans") and not cell.strip():
             del record[name]
-    # A table that was tagged in place keeps its cells as they were, so an apostrophe may be part of the text.
-    spans = record.get("entities")
-    first = spans[0] if isinstance(spans, list) and spans and isinstance(spans[0], dict) else {}
-    if type(first.get("start")) is int and row[field].startswith(str(first.get("text")), first["start"]):
-        record[field] = row[field]
+    name = reading.source.tags_field or "entities"
+    spans = record.get(name)
+    if isinstance(spans, list) and all(isinstance(each, dict) and type(each.get("end")) is int for each in spans):
+        if offsets_count_guard(row[field], ((each.get("start"), each.get("text")) for each in spans)):
+            record[name] = [each | {"start": each["start"] - 1, "end": each["end"] - 1} for each in spans]
+        elif any(each.get("start") == 0 and row[field].startswith(str(each.get("text"))) for each in spans):
+            record[field] = row[field]  # The apostrophe is part of an entity, and so no guard.
     return record
 
 
-def _is_annotation(name: str, value: Any) -> bool:
-    """Any other list stays the text that it was."""
+def _is_annotation(name: str, value: Any, reading: Reading) -> bool:
+    """Whether a cell's list is read as one. Any other stays the text that it was."""
     if not isinstance(value, list):
         return False
-    if name in ("entities", "spans", "tokens", "words") or has_labelled_places(value):
+    if name in ("entities", "spans", "tokens", "words", LABELS_FIELD, reading.source.tags_field):
+        return True
+    if has_labelled_spans(value):
         return True
     return name in TAG_FIELDS and (not value or any(tag == "O" or str(tag)[:2] == "B-" for tag in value))
 
@@ -148,8 +156,7 @@ def _groups(rows: Iterable[Row], field: str) -> Iterable[list[Row]]:
     """Rows with the same text, and the same `document` or `id`. One with no text belongs to the last that had one."""
     groups: dict[tuple[str | None, str], list[Row]] = {}
     latest: dict[str | None, str] = {}
-    for raw, location in rows:
-        row = {name: _unguard(cell) for name, cell in raw.items()}
+    for row, location in rows:
         name = row.get("document") or row.get("id")
         if row[field] and latest.get(name) == "":  # Its entities came first.
             groups[name, row[field]] = groups.pop((name, ""))
@@ -160,27 +167,28 @@ def _groups(rows: Iterable[Row], field: str) -> Iterable[list[Row]]:
     return groups.values()
 
 
-def _document(rows: list[Row], field: str, columns: tuple[str, str, str, str | None], reading: Reading) -> Document:
+def _document(rows: list[Row], field: str, keys: SpanKeys, reading: Reading) -> Document:
     first, location = next((pair for pair in rows if pair[0][field]), rows[0])
-    start, end, label, mention = columns
-    marks = []
-    for row, place in rows:
-        if row[start] or row[end] or row[label]:
-            score = float(row["score"]) if re.fullmatch(r"[01](\.\d+)?", row.get("score", "")) else None
-            marks.append(Mark(row[start], row[end], row[label], row.get(mention or "") or None, score, place))
-    spans, starts = reading.placed_spans(first[field], marks, location) if reading.labels else (None, {})
-    fields = {name: value for name, value in first.items() if value}
-    document = make_document(first[field], spans, fields, [field, "document", "score", *columns], location)
-    return replace(document, places=with_entities([(0, location)], starts))
+    text = unguard(first[field])
+    columns = [keys.start, keys.end, keys.length, keys.label, keys.mention]
+    entities = UNLABELLED
+    if reading.labels:
+        annotations = [each for row, place in rows for each in _annotations(row, columns, keys, place)]
+        if offsets_count_guard(first[field], ((each.start, each.mention) for each in annotations)):
+            annotations = moved(annotations, lambda offset: whole_number(offset, location) - 1)
+        entities = reading.from_annotations(text, annotations, location)
+    fields = {name: unguard(value) for name, value in first.items() if value}
+    document = make_document(text, entities, fields, [field, "document", "score", *columns], location, reading)
+    return replace(document, places=with_entities([(0, location)], entities.lines))
 
 
-def _needs_guard(text: str) -> bool:
-    return text.startswith(_RISKY) or text.lstrip().startswith(_RISKY)
-
-
-def _guard(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and _needs_guard(value) else value
-
-
-def _unguard(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _needs_guard(cell[1:]) else cell
+def _annotations(row: dict[str, str], columns: list[str | None], keys: SpanKeys, location: str) -> list[Annotation]:
+    """The entity of a row, if it has one."""
+    cells: dict[str, Any] = {name: unguard(row[name]) for name in columns if name and row.get(name)}
+    if not cells.keys() - {keys.mention}:
+        return []
+    if keys.start and cells.get(keys.start, "").strip().isdecimal():
+        cells[keys.start] = int(cells[keys.start][:18])
+    if re.fullmatch(r"\d(\.\d+)?(e-\d+)?", row.get("score", "")) and float(row["score"]) <= 1:
+        cells["score"] = float(row["score"])
+    return [replace(each, location=location) for each in from_object(cells, keys, "", location)]

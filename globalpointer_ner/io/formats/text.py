@@ -28,7 +28,7 @@ _MARKUP = "|".join(
         r"\{\{\w+:[^{}]{1,99}\}\}|\[@[^#\]]{1,99}#",  # {{name:Mira}}, [@Mira#PER*]
     ]
 )
-# What a line may show, and the share of lines that must show it.
+# What a line may show, and the fraction of lines that must show it.
 _LINES = {
     "entities marked within the text": (_MARKUP, 0.3),
     "a tag attached to each word": (r"^(\S+?[/|_][A-Za-z][\w$-]{0,20}\s+){3}", 0.6),
@@ -42,9 +42,9 @@ def fits(file: File, reading: Reading) -> bool:
 
 
 def read(file: File, reading: Reading) -> Iterator[Document]:
-    """Each unit's id is its place, `file:line`, or the file's name when the unit is the file."""
+    """A document for each unit. Its id is its place, `file:line`, or the file's name when the unit is the file."""
     if reading.source.format is None:
-        _doubt(file, reading)
+        _check_plain(file, reading)
     if reading.source.unit == "file":
         text = _join(file.lines(), reading.name)
         yield Document(text, id=reading.name, location=reading.name, places=line_places(reading.name, text))
@@ -60,8 +60,8 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
                 yield Document(text, id=place, location=place, places=line_places(reading.name, text, first))
 
 
-def _doubt(file: File, reading: Reading) -> None:
-    """Where only text is wanted nothing is lost by going on, and a page's markup is expected."""
+def _check_plain(file: File, reading: Reading) -> None:
+    """Refuse a file that seems to have a structure, or warn where only text is wanted. A page's markup is expected."""
     seen = _structure(file, reading)
     if seen and reading.labels:
         hint = "docs/data.md lists the formats that are read. To read it as plain text, set the option `format: text`."
@@ -81,8 +81,8 @@ def _structure(file: File, reading: Reading) -> str | None:
     lines = [line for line in head if line.strip()]
     if not lines:
         return None
-    for what, (pattern, share) in _LINES.items():
-        if sum(bool(re.search(pattern, line)) for line in lines) > share * len(lines):
+    for what, (pattern, fraction) in _LINES.items():
+        if sum(bool(re.search(pattern, line)) for line in lines) > fraction * len(lines):
             return what
     if may_be_columns(file, reading):
         return "words and tags in columns (`format: conll`)"
@@ -100,7 +100,8 @@ def _structure(file: File, reading: Reading) -> str | None:
 
 
 def _join(lines: Iterable[Line], location: str) -> str:
-    parts, size = [], 0
+    parts = []
+    size = 0
     for _, line in lines:
         parts.append(line)
         size += len(line)

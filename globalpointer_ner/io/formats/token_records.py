@@ -1,19 +1,21 @@
 """Records with a list of words, and either a tag for each or spans that count words (GENIA, GLiNER)."""
 
+from dataclasses import replace
 from typing import Any
 
-from globalpointer_ner.documents import Document, Span
+from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
-from globalpointer_ner.io.formats.records import Record, make_document
-from globalpointer_ner.io.formats.span_lists import as_items, has_labelled_places, is_list_of_spans, read_marks
-from globalpointer_ner.io.offsets import Mark, from_words, typed
-from globalpointer_ner.io.reading import SCHEME, Reading
-from globalpointer_ner.io.tags import parse_tag
+from globalpointer_ner.io.formats.conflicts import TAG_FIELDS, conflict, conflicting_field
+from globalpointer_ner.io.formats.records import Record, lookup, make_document, without
+from globalpointer_ner.io.formats.span_lists import as_items, has_labelled_spans, is_list_of_spans, read_annotations
+from globalpointer_ner.io.offsets import Annotation, from_words
+from globalpointer_ner.io.reading import NO_FIELD, SCHEME, UNLABELLED, Entities, Reading
+from globalpointer_ner.io.tags import are_tags, parse_tag
+from globalpointer_ner.io.word_pieces import join_pieces
 from globalpointer_ner.io.words import Offsets, join_words, locate_words
 
-TAG_FIELDS = ("ner_tags", "tags", "labels", "ner", "label", "entity_mentions", "entities")
 _GLINER_WORDS = "tokenized_text"
-_WORD_FIELDS = ("tokens", "words", "sentence", "text", _GLINER_WORDS)
+WORD_FIELDS = ("tokens", "words", "sentence", "text", _GLINER_WORDS)
 _NESTED_TAG_FIELD = "nested_ner_tags"
 
 
@@ -28,119 +30,135 @@ def fits(record: Record, reading: Reading) -> bool:
 
 
 def read(record: Record, location: str, reading: Reading) -> Document:
-    words_at, text = _word_field(record, reading), record.get("text")
-    if words_at is None:
-        field = _tags_of_text(record, reading) if isinstance(text, str) else None
-        if field is None:
-            raise DataError("the record has no list of words", location, "Name it with the `text_field` option.")
-        record, words, words_at = {**record, field: _as_list(record[field])}, str(text).split(), "text"
+    text = record["text"] if isinstance(record.get("text"), str) else None
+    word_field = _word_field(record, reading)
+    if word_field:
+        words = lookup(record, word_field)
+        tag_field = _tag_field(record, reading)
+    elif text is not None and (tag_field := _tags_of_text(record, reading)):
+        word_field = "text"
+        words = text.split()
+        record = {**record, tag_field: _as_list(lookup(record, tag_field))}
     else:
-        words, field = record[words_at], _tag_field(record, reading)
-    if isinstance(text, str) and not reading.labels:
-        return make_document(text, None, record, ["text", "entities"], location)
-    offsets = locate_words(words, text) if isinstance(text, str) else None
-    if not isinstance(text, str) or offsets is None:
-        if isinstance(text, str):
+        raise DataError("the record has no list of words", location, "Name it with the `text_field` option.")
+    offsets = None if text is None else locate_words(words, text)
+    if text is not None and not reading.labels:
+        return make_document(text, UNLABELLED, record, ["text", "entities"], location, reading, offsets)
+    reading.say("GLiNER" if word_field == _GLINER_WORDS else "records", f"words in `{word_field}`")
+    fields = [
+        name for name in (tag_field, _NESTED_TAG_FIELD) if tag_field and name and lookup(record, name) is not None
+    ]
+    tagged = bool(tag_field) and _holds_tags(record, fields[0])
+    columns = [_tags(record, name, len(words), location, reading) for name in fields if tagged and reading.labels]
+    if text is None or offsets is None:
+        if text is not None:
             reading.findings.notice("text field", location, "the words do not spell `text`, so they are used")
+        if tagged or not fields:
+            words, firsts = join_pieces(words, location, reading.findings)
+            columns = [[tags[index] for index in firsts] for tags in columns]
         text, offsets = join_words(words)
-    reading.say("GLiNER" if words_at == _GLINER_WORDS else "records", f"words in `{words_at}`")
-    if field is None or not reading.labels:
-        if reading.labels:
-            _refuse_unread(record, words_at, location, reading)
-        return make_document(text, None, record, ["text", "entities"], location)
-    fields = [field, *([_NESTED_TAG_FIELD] if isinstance(record.get(_NESTED_TAG_FIELD), list) else [])]
-    spans = []
-    for name in fields:
-        values = record[name]
-        if is_list_of_spans(values) and (values or name not in ("ner_tags", "tags")):
-            inclusive = words_at == _GLINER_WORDS or reading.source.format == "gliner"
-            spans += _word_spans(record, name, text, offsets, inclusive, location, reading)
-        else:
-            spans += _tagged(values, name, offsets, location, reading)
-    return make_document(text, reading.tidy(text, spans, location), record, ["text", words_at, *fields], location)
+    if not fields or not reading.labels:
+        if reading.labels and not reading.source.tags_field:
+            _refuse_unread(record, word_field, location)
+        return make_document(text, UNLABELLED, record, ["text", "entities"], location, reading, offsets)
+    if tagged:
+        bare = not any(parse_tag(tag) for tag in reading.source.tag_names or columns[0] if tag != "O")
+        entities = reading.from_tags(text, columns, offsets, [location] * len(offsets), bare)
+    else:
+        inclusive = word_field == _GLINER_WORDS or reading.source.format == "gliner"
+        entities = _word_spans(record, fields[0], text, offsets, inclusive, location, reading)
+    used = ["text", word_field, *fields]
+    other = conflicting_field(without(record, used), text, offsets, entities.spans or ())
+    if other and not reading.source.tags_field:
+        raise conflict([fields[0], other], location)
+    return make_document(text, entities, record, used, location, reading, offsets)
 
 
 def _word_field(record: Record, reading: Reading) -> str | None:
-    names = [reading.source.text_field] if reading.source.text_field else _WORD_FIELDS
-    lists = (name for name in names if isinstance(record.get(name), list))
-    return next((name for name in lists if all(isinstance(word, str) for word in record[name])), None)
+    for name in [reading.source.text_field] if reading.source.text_field else WORD_FIELDS:
+        words = lookup(record, name)
+        if isinstance(words, list) and all(isinstance(word, str) for word in words):
+            return name
+    return None
 
 
 def _tag_field(record: Record, reading: Reading) -> str | None:
-    names = [reading.source.tags_field] if reading.source.tags_field else TAG_FIELDS
-    return next(
-        (n for n in names if isinstance(record.get(n), list) or (record.get(n) and is_list_of_spans(record[n]))), None
-    )
+    for name in [reading.source.tags_field] if reading.source.tags_field else TAG_FIELDS:
+        value = lookup(record, name)
+        if isinstance(value, list) or (value and is_list_of_spans(value)):
+            return name
+    return None
+
+
+def _holds_tags(record: Record, field: str) -> bool:
+    values = lookup(record, field)
+    return not is_list_of_spans(values) or (not values and field in ("ner_tags", "tags"))
 
 
 def _as_list(value: Any) -> list[Any]:
     return value.replace(",", " ").split() if isinstance(value, str) else value if isinstance(value, list) else []
 
 
-def _are_tags(values: list[Any]) -> bool:
-    """Not the classes of a whole text, such as `O` or `e-mail`."""
-    strings = bool(values) and all(isinstance(value, str) for value in values)
-    return strings and len(values) > 1 and ("O" in values or all(value[:2] in ("B-", "I-") for value in values))
-
-
 def _tags_of_text(record: Record, reading: Reading) -> str | None:
     """The field with a tag for each word of a text whose words are set apart by spaces."""
     for name in [reading.source.tags_field] if reading.source.tags_field else TAG_FIELDS:
-        if name in record:
-            tags = _as_list(record[name])
-            whole = bool(tags) and all(isinstance(tag, str) and (tag == "O" or tag[:2] == "B-") for tag in tags)
-            if _are_tags(tags) or (whole and len(str(record["text"]).split()) == 1):
-                return name
+        tags = _as_list(lookup(record, name))
+        whole = bool(tags) and all(isinstance(tag, str) and (tag == "O" or tag[:2] == "B-") for tag in tags)
+        if are_tags(tags) or (whole and len(str(record["text"]).split()) == 1):
+            return name
     return None
 
 
-def _refuse_unread(record: Record, words_at: str, location: str, reading: Reading) -> None:
-    for name, value in () if reading.source.tags_field else record.items():
-        per_word = isinstance(value, list) and len(value) == len(record[words_at]) and name != words_at
+def _refuse_unread(record: Record, word_field: str, location: str) -> None:
+    for name, value in record.items():
+        per_word = isinstance(value, list) and len(value) == len(lookup(record, word_field)) and name != word_field
         numbered = per_word and value and type(value[0]) is int and any(x in str(name) for x in ("tag", "label", "ner"))
-        if (per_word and _are_tags(value)) or (numbered and "pos" not in name) or has_labelled_places(value):
-            hint = "If it holds the entities, name it with the `tags_field` option. Else name another, such as `tags`."
+        if (per_word and are_tags(value)) or (numbered and "pos" not in name) or has_labelled_spans(value):
+            hint = f"If it holds the entities, set the option `tags_field: {name}`. Else set `tags_field: {NO_FIELD}`."
             raise DataError(f"`{name}` seems to hold labels: {value!r:.80}", location, hint)
 
 
-def _tagged(values: list[Any], field: str, offsets: Offsets, location: str, reading: Reading) -> list[Span]:
-    if len(values) != len(offsets):
-        raise DataError(f"{len(offsets)} words, but {len(values)} tags in `{field}`", location, "Give each word a tag.")
+def _tags(record: Record, field: str, word_count: int, location: str, reading: Reading) -> list[str]:
+    values = _as_list(lookup(record, field))
+    if len(values) != word_count:
+        raise DataError(f"{word_count} words, but {len(values)} tags in `{field}`", location, "Give each word a tag.")
     reading.say(f"{SCHEME} tags in `{field}`")
-    tags = [reading.tag_name(value, location) for value in values]
-    bare = not any(parse_tag(tag) for tag in reading.source.tag_names or tags if tag != "O")
-    return reading.tagged(tags, offsets, [location] * len(tags), bare)
+    return [reading.tag_name(value, location) for value in values]
 
 
 def _word_spans(
     record: Record, field: str, text: str, words: Offsets, inclusive: bool, location: str, reading: Reading
-) -> list[Span]:
-    named = reading.source.offsets
-    inclusive = named == "inclusive" or (inclusive and named != "exclusive")
+) -> Entities:
+    option = reading.source.offsets
+    inclusive = option == "inclusive" or (inclusive and option != "exclusive")
+    given = read_annotations(as_items(lookup(record, field), location), text, location, reading.source.span_fields)
+    annotations = [reading.typed(each, location) for each in given]
+    placed = [each for each in annotations if each.has_offsets]
     reading.say(f"spans in `{field}` count words{', and their ends are inclusive' * inclusive}")
-    marks = [
-        typed(
-            mark._replace(label=reading.tag_name(mark.label, location)) if type(mark.label) is int else mark, location
-        )
-        for mark in read_marks(as_items(record[field], location), text, location)
-    ]
-    if not named and isinstance(record.get("text"), str) and " " in text and _fit_as_characters(marks, words):
+    if not option and isinstance(record.get("text"), str) and " " in text and _fit_as_characters(placed, words):
         hint = "If they count characters, set the option `format: spacy`. If they count words, set `offsets: words`."
         raise DataError(f"the spans in `{field}` could count characters as well as words", location, hint)
-    spans = []
-    for mark in marks:
-        mark = from_words(mark._replace(end=mark.end + inclusive), words, location)
-        mention = text[mark.start : mark.end]
-        if mark.mention is not None and "".join(mark.mention.split()) != "".join(mention.split()):
-            if "".join(mark.mention.split()).startswith("".join(mention.split())) and not named:
-                hint = "`end` looks inclusive. Set the option `offsets: inclusive`, or `exclusive` if they are right."
-                raise DataError(f"{mark.label} selects {mention!r:.60}, not {mark.mention!r:.60}", location, hint)
-            message = f"{mark.label} selects {mention!r:.60}, but its mention is {mark.mention!r:.60}"
-            reading.findings.warn("other mention", location, message)
-        spans.append(Span(mark.start, mark.end, mark.label))
-    return spans
+    placed = [from_words(replace(each, end=each.end + inclusive), words, location) for each in placed]
+    for each in placed:
+        _compare_mention(each, text, location, reading)
+    return reading.from_checked(text, placed + [each for each in annotations if not each.has_offsets], location)
 
 
-def _fit_as_characters(marks: list[Mark], words: Offsets) -> bool:
-    starts, ends = {start for start, _ in words}, {end for _, end in words}
-    return any(mark.end > 1 for mark in marks) and all(mark.start in starts and mark.end in ends for mark in marks)
+def _compare_mention(annotation: Annotation, text: str, location: str, reading: Reading) -> None:
+    """Compare without spaces, which the words do not keep."""
+    selected = text[annotation.start : annotation.end]
+    mention = "".join((annotation.mention or selected).split())
+    if mention == "".join(selected.split()):
+        return
+    message = f"{annotation.label} selects {selected!r:.60}, not {annotation.mention!r:.60}"
+    if mention.startswith("".join(selected.split())) and not reading.source.offsets:
+        hint = "`end` looks inclusive. Set the option `offsets: inclusive`, or `exclusive` if they are right."
+        raise DataError(message, location, hint)
+    reading.findings.warn("other mention", location, message)
+
+
+def _fit_as_characters(annotations: list[Annotation], words: Offsets) -> bool:
+    starts = {start for start, _ in words}
+    ends = {end for _, end in words}
+    aligned = all(each.start in starts and each.end in ends for each in annotations)
+    return aligned and any(each.end > 1 for each in annotations)

@@ -2,21 +2,41 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import groupby
 
 from globalpointer_ner.documents import Document, Span
-from globalpointer_ner.errors import DataError, suggest
-from globalpointer_ner.io.files import File, Line
-from globalpointer_ner.io.offsets import Mark, check, from_utf16
+from globalpointer_ner.errors import DataError
+from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, File, Line, too_large
+from globalpointer_ner.io.formats.layers import Feature, choose_feature
+from globalpointer_ner.io.offsets import Annotation, check, from_utf16, to_utf16
 from globalpointer_ner.io.places import word_places
 from globalpointer_ner.io.reading import Reading
+from globalpointer_ner.io.words import CompactOffsets
 
 _FIRST_FEATURE = 3
 _BUILT_IN = "de.tudarmstadt.ukp.dkpro.core.api."
 _ROW = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,18})-(\d{1,18})\t.*")
-_ESCAPE = re.compile(r"\\([\\\[\]|_;*tnr]|->)")
+_ESCAPE = re.compile(r"\\([\\\[\]|_;*tnrfb]|->)")
+_CONTROL_CHARACTERS = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b"}
 # Annotations on one word are set apart by |, and one that covers several words has a [number].
 _ANNOTATION = re.compile(r"((?:\\.|[^|\[\\])+)(?:\[(\d+)\])?")
+
+
+@dataclass
+class _Passage:
+    """A sentence, or several that an entity joins.
+
+    Attributes:
+        origin: Where the text starts in the whole document, in UTF-16 units.
+        spans: By the annotation's number, or by its line if it has none.
+    """
+
+    text: str
+    origin: int
+    words: list[tuple[int, int]] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    spans: dict[str, Span] = field(default_factory=dict)
 
 
 def fits(file: File, reading: Reading) -> bool:
@@ -24,82 +44,94 @@ def fits(file: File, reading: Reading) -> bool:
 
 
 def read(file: File, reading: Reading) -> Iterator[Document]:
+    """A document for each sentence, or for the sentences that an entity runs across."""
     reading.say("WebAnno TSV", "a document a sentence")
-    column = _label_column(file, reading) if reading.labels else None
-    lines = ((number, line.rstrip("\r\n")) for number, line in file.lines())
-    earlier: set[str] = set()
+    lines = [(number, line.rstrip("\r\n")) for number, line in file.lines()]
+    column = _label_column(lines, reading) if reading.labels else None
+    passages: list[_Passage] = []
     for _, group in groupby(lines, key=lambda line: not line[1].strip()):
         sentence = list(group)
         if any(line.strip() and not line.startswith("#") for _, line in sentence):
             try:
-                yield _document(sentence, column, earlier, reading)
+                passage = _passage(sentence, column, reading)
             except DataError as error:
                 reading.findings.fail(error)
+                continue
+            if passages and not passages[-1].spans.keys().isdisjoint(passage.spans):
+                _extend(passages[-1], passage, reading)
+            else:
+                passages.append(passage)
+    for passage in passages:
+        location = reading.at(passage.lines[0]) if passage.lines else reading.name
+        yield Document(
+            passage.text,
+            reading.tidy(passage.text, passage.spans.values(), location) if column else None,
+            location=location,
+            group=reading.name,
+            places=word_places(reading.name, passage.words, passage.lines),
+            words=CompactOffsets(passage.words),
+        )
 
 
-def _label_column(file: File, reading: Reading) -> int | None:
-    """Span layers come first among the columns. The layer of named entities is read, or else the only custom one."""
-    features: list[tuple[str, str]] = []
-    for _, line in file.head:
+def _label_column(lines: list[Line], reading: Reading) -> int | None:
+    """The column of labels, counted from 0. Span layers come first among the columns."""
+    rows = (line.split("\t")[_FIRST_FEATURE:] for _, line in lines if _ROW.match(line))
+    used = {index for row in rows for index, cell in enumerate(row) if cell[:1] not in "_*"}
+    features: list[Feature] = []
+    for _, line in lines:
         if line.startswith("#T_SP="):
-            layer, *own = line.strip().removeprefix("#T_SP=").rstrip("|").split("|")
-            features += [(layer, feature) for feature in own or [""]]
-    names = [f"{layer.rpartition('.')[2]}.{feature}" for layer, feature in features]
-    if wanted := reading.source.tags_field:
-        found = [name for name in names if wanted in (name, *name.split("."))]
-    else:
-        custom = [name for name, (layer, _) in zip(names, features, strict=True) if not layer.startswith(_BUILT_IN)]
-        found = [name for name in names if name == "NamedEntity.value"] + custom
-        rows = [line.rstrip("\r\n").split("\t")[_FIRST_FEATURE:] for _, line in file.head if _ROW.match(line)]
-        used = {name for row in rows for name, cell in zip(names, row, strict=False) if cell[:1] not in "_*"}
-        found = [name for name in found if name in used] or found[:1]
-        if not found:
-            reading.findings.warn("no layer", reading.name, "has no layer of entities, so it is read as unlabelled")
-            return None
-    if len(found) != 1:
-        hint = f"Name it with the `tags_field` option. {suggest(wanted or '', found or names)}"
-        raise DataError("cannot tell which layer and feature hold the entities", reading.name, hint)
-    reading.say(f"labels in `{found[0]}`")
-    return _FIRST_FEATURE + names.index(found[0])
+            layer, *names = line.strip().removeprefix("#T_SP=").rstrip("|").split("|")
+            custom = not layer.startswith(_BUILT_IN)
+            for name in names or [""]:
+                features.append(Feature(layer.rpartition(".")[2], name, custom, len(features) in used))
+    chosen = choose_feature(features, reading)
+    return _FIRST_FEATURE + features.index(chosen) if chosen else None
 
 
 def _unescape(value: str) -> str:
-    return _ESCAPE.sub(lambda match: {"t": "\t", "n": "\n", "r": "\r"}.get(match[1], match[1]), value)
+    return _ESCAPE.sub(lambda match: _CONTROL_CHARACTERS.get(match[1], match[1]), value)
 
 
-def _document(lines: list[Line], column: int | None, earlier: set[str], reading: Reading) -> Document:
-    """`earlier` has the numbers of the annotations in the sentences before, and gains those of this one."""
+def _passage(lines: list[Line], column: int | None, reading: Reading) -> _Passage:
     text = "\n".join(_unescape(line.removeprefix("#Text=")) for _, line in lines if line.startswith("#Text="))
-    characters, origin = from_utf16(text), None
-    words, numbers = [], []
-    found: dict[str, Span] = {}
-    for number, line in lines:
-        if line.startswith("#"):
-            continue
-        location, cells = reading.at(number), line.split("\t")
+    characters = from_utf16(text)
+    passage = _Passage(text, 0)
+    for index, (number, line) in enumerate(each for each in lines if not each[1].startswith("#")):
+        location = reading.at(number)
+        cells = line.split("\t")
         if not (row := _ROW.fullmatch(line)) or len(cells) <= (column or 0):
             raise DataError(f"{line!r:.80} is not a row of WebAnno TSV", location, "Export the document again.")
-        origin = int(row[2]) - (len(text) - len(text.lstrip())) if origin is None else origin
-        start, end = characters(int(row[2]) - origin), characters(int(row[3]) - origin)
+        if index == 0:
+            passage.origin = int(row[2]) - (len(text) - len(text.lstrip()))
+        start = characters(int(row[2]) - passage.origin)
+        end = characters(int(row[3]) - passage.origin)
         if not row[1]:  # Not a part of the word above.
-            check(text, Mark(start, end, "the word's", _unescape(cells[2])), location)
-            words.append((start, end))
-            numbers.append(number)
-        for index, (label, name) in enumerate(_ANNOTATION.findall(cells[column]) if column else ()):
+            check(text, Annotation(start, end, "the word's", _unescape(cells[2])), location)
+            passage.words.append((start, end))
+            passage.lines.append(number)
+        for position, (label, name) in enumerate(_ANNOTATION.findall(cells[column]) if column else ()):
             if label == "*":
                 reading.findings.warn("no label", location, "a span has no label; left out")
             elif label != "_":
-                key = name or f"{number}.{index}"
-                before = found.get(key, Span(start, end, ""))
-                check(text, Mark(start, end, label), location)
-                found[key] = Span(min(start, before.start), max(end, before.end), _unescape(label))
-    location = reading.at(numbers[0] if numbers else lines[0][0])
-    if earlier.intersection(found):
-        reading.findings.warn(
-            "two sentences", location, "an entity runs on from the sentence before, and is cut in two"
-        )
-    earlier.update(key for key in found if key.isdigit())
-    spans = reading.tidy(text, found.values(), location) if column else None
-    return Document(
-        text, spans, location=location, group=reading.name, places=word_places(reading.name, words, numbers)
-    )
+                check(text, Annotation(start, end, label), location)
+                _add(passage, name or f"{number}.{position}", Span(start, end, _unescape(label)))
+    return passage
+
+
+def _add(passage: _Passage, key: str, span: Span) -> None:
+    before = passage.spans.get(key, span)
+    passage.spans[key] = Span(min(span.start, before.start), max(span.end, before.end), span.label)
+
+
+def _extend(passage: _Passage, following: _Passage, reading: Reading) -> None:
+    """Add the next sentence. The file gives only the length of what stood between them, which becomes spaces."""
+    gap = following.origin - passage.origin - to_utf16(passage.text)(len(passage.text))
+    if len(passage.text) + gap > MAX_RECORD_CHARACTERS:
+        raise too_large(reading.name)
+    passage.text += " " * gap
+    shift = len(passage.text)
+    passage.text += following.text
+    passage.words += [(start + shift, end + shift) for start, end in following.words]
+    passage.lines += following.lines
+    for key, span in following.spans.items():
+        _add(passage, key, Span(span.start + shift, span.end + shift, span.label))

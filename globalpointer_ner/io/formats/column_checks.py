@@ -1,4 +1,4 @@
-"""How sure it is that a file's lines are words with tags, and the ways in which its columns could be misread."""
+"""Check that a file's lines are words with tags, and that its columns can be read in only one way."""
 
 import re
 from collections import Counter
@@ -12,15 +12,17 @@ from globalpointer_ner.io.formats.column_layout import Layout
 from globalpointer_ner.io.tag_checks import LIKE_OUTSIDE
 from globalpointer_ner.io.tags import NO_TAG, parse_tag, tags_to_spans
 
-_ONE_OPINION = re.compile(r"pred|gold|true|truth|guess|actual|expected|annotator|system|model|silver", re.IGNORECASE)
+_GOLD_OR_PREDICTED = re.compile(
+    r"pred|gold|true|truth|guess|actual|expected|annotator|system|model|silver", re.IGNORECASE
+)
 
 
 class Certainty(IntEnum):
-    """`Die U-Bahn fährt` and `Mira Voss, Oslo, B-204` are doubtful; `Henry O` is no more than clean."""
+    """How sure it is that lines are words with tags. `Die U-Bahn fährt` is doubtful, and `Henry O` only probable."""
 
     DOUBTFUL = 0
-    LIKELY = 1
-    CLEAN = 2
+    POSSIBLE = 1
+    PROBABLE = 2
     CERTAIN = 3
 
 
@@ -45,14 +47,14 @@ def certainty(layout: Layout, separator: str, has_gaps: bool, has_comments: bool
     prose = any(_is_prose(column) for number, column in enumerate(layout.columns) if number not in layout.tags)
     usual = outside >= len(cells) / 4
     if not valid or layout.fitting < 0.98 or prose or not (usual or continued or has_comments):
-        return Certainty.LIKELY
+        return Certainty.POSSIBLE
     many = (has_gaps and len(cells) >= 6) or (named and len(cells) >= 50)
     sure = layout.header or continued or has_comments or many or (capitals and (layout.width == 2 or separator == "\t"))
-    return Certainty.CERTAIN if sure else Certainty.CLEAN
+    return Certainty.CERTAIN if sure else Certainty.PROBABLE
 
 
 def refuse_if_ambiguous(layout: Layout, source: Source, name: str, line: str) -> None:
-    """`line` is the place of the first row."""
+    """Refuse columns that two readings fit. `line` is the place of the first row."""
     if not layout.columns:
         return
     if layout.bare and not layout.header and source.header is None:
@@ -65,10 +67,17 @@ def refuse_if_ambiguous(layout: Layout, source: Source, name: str, line: str) ->
         ):
             message = f"the first row may be a header, as no other has the tag {first!r:.40}"
             raise DataError(message, line, "Set the option `header` to true or false.")
-    if len(layout.tags) > 1 and not source.tag_columns and _compete(layout):
+    if len(layout.tags) > 1 and not source.tag_columns and _are_alternatives(layout):
         numbers = " and ".join(str(number + 1) for number in layout.tags)
         hint = f"Name the right one, as in `tag_columns: [{layout.tags[0] + 1}]`, or list them all to nest them."
-        raise DataError(f"columns {numbers} seem to be rival labellings, such as gold and predicted", name, hint)
+        raise DataError(f"columns {numbers} seem to be alternative labellings, such as gold and predicted", name, hint)
+    without_outside = [number for number in layout.tags if NO_TAG.isdisjoint(layout.columns[number])]
+    if without_outside and len(layout.tags) > 1 and not source.tag_columns:
+        number = without_outside[0]
+        if len(_spans(layout.columns[number], layout.bare)) > 2:
+            others = [each + 1 for each in layout.tags if each != number]
+            hint = f"Name the columns of entities, as in `tag_columns: {others}`."
+            raise DataError(f"column {number + 1} has no O, so it may hold parts of speech", name, hint)
 
 
 def _is_prose(column: list[str]) -> bool:
@@ -79,9 +88,9 @@ def _style(cell: str) -> tuple[bool, bool]:
     return cell.isupper(), cell.islower()
 
 
-def _compete(layout: Layout) -> bool:
-    """Nested columns never mark the same span with the same label."""
-    if layout.header and any(_ONE_OPINION.search(layout.header[number]) for number in layout.tags):
+def _are_alternatives(layout: Layout) -> bool:
+    """Whether the tag columns label the same thing. Nested ones never mark one span twice with one label."""
+    if layout.header and any(_GOLD_OR_PREDICTED.search(layout.header[number]) for number in layout.tags):
         return True
     for one, other in combinations((_spans(layout.columns[number], layout.bare) for number in layout.tags), 2):
         if one != other and 3 * len(one & other) >= max(1, min(len(one), len(other))):

@@ -1,0 +1,57 @@
+"""Rasa's training data in YAML: the examples of each intent, with their entities marked within them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import yaml
+
+from globalpointer_ner.documents import Document
+from globalpointer_ner.errors import DataError
+from globalpointer_ner.io.files import File
+from globalpointer_ner.io.formats import inline
+from globalpointer_ner.io.reading import Reading
+
+
+def fits(file: File, reading: Reading) -> bool:
+    return bool(re.search(r"(?:^|[\r\n])nlu: *(#.*)?[\r\n]", file.start) and re.search(r"\sintent:", file.start))
+
+
+def read(file: File, reading: Reading) -> Iterator[Document]:
+    reading.say("Rasa", "a document for each example of an intent")
+    try:
+        root = yaml.compose(file.whole(), yaml.SafeLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
+        raise DataError(f"invalid YAML: {getattr(error, 'problem', error)}", reading.at(line), "Correct it.") from None
+    for block in _items(_fields(root).get("nlu")):
+        fields = _fields(block)
+        if not isinstance(fields.get("intent"), yaml.ScalarNode):
+            message = "a synonym, regex or lookup table is not a text; left out"
+            reading.findings.notice("not an intent", reading.at(block.start_mark.line + 1), message)
+            continue
+        for number, example in _examples(fields.get("examples")):
+            document = inline.read_marked(example, inline.RASA, reading.at(number), reading)
+            yield replace(document, extra={"intent": fields["intent"].value})
+
+
+def _fields(node: yaml.Node | None) -> dict[str, yaml.Node]:
+    pairs = node.value if isinstance(node, yaml.MappingNode) else ()
+    return {key.value: value for key, value in pairs if isinstance(key, yaml.ScalarNode)}
+
+
+def _items(node: yaml.Node | None) -> list[yaml.Node]:
+    """A list's items. One that aliases repeat is given once."""
+    return list(dict.fromkeys(node.value)) if isinstance(node, yaml.SequenceNode) else []
+
+
+def _examples(node: yaml.Node | None) -> Iterator[tuple[int, str]]:
+    """Each example with its line. They are the lines of one block of text, or a list."""
+    if isinstance(node, yaml.ScalarNode):
+        for number, line in enumerate(node.value.split("\n"), node.start_mark.line + 2):
+            if example := line.strip().removeprefix("-").strip():
+                yield number, example
+    for item in _items(node):
+        text = _fields(item).get("text", item)
+        if isinstance(text, yaml.ScalarNode):
+            yield text.start_mark.line + 1, text.value.strip()

@@ -1,0 +1,116 @@
+"""XML with offsets into a text: UIMA's XMI, which INCEpTION writes, and the stand-off tags of i2b2 and MAE."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from globalpointer_ner.documents import Document
+from globalpointer_ner.errors import DataError, first_line
+from globalpointer_ner.io.files import File
+from globalpointer_ner.io.formats.layers import Feature, choose_feature
+from globalpointer_ner.io.formats.span_lists import read_annotations, span_keys
+from globalpointer_ner.io.offsets import Annotation
+from globalpointer_ner.io.reading import UNLABELLED, Entities, Reading
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+_XMI = "{http://www.omg.org/XMI}"
+_MAIN_VIEW = "_InitialView"
+_NOT_FEATURES = ("sofa", "begin", "end", f"{_XMI}id")
+
+
+def fits_xmi(file: File, reading: Reading) -> bool:
+    return file.start.startswith("<") and "http:///uima/cas.ecore" in file.start
+
+
+def read_xmi(file: File, reading: Reading) -> Iterator[Document]:
+    """The one document of a file. Its text is that of the main view, and its offsets count UTF-16 units."""
+    root = _parse(file)
+    views = [element for element in root if _name(element) == "Sofa" and "sofaString" in element.attrib]
+    view = next((each for each in views if each.get("sofaID") == _MAIN_VIEW), next(iter(views), None))
+    if view is None:
+        raise DataError("has no `Sofa` element with a text", reading.name, "Export the document as UIMA CAS XMI.")
+    reading.say("UIMA XMI")
+    reading.set_options(offsets=reading.source.offsets or "utf16")
+    text = view.attrib["sofaString"]
+    elements = [each for each in root if "end" in each.attrib and each.get("sofa") in (None, view.get(f"{_XMI}id"))]
+    entities = _xmi_entities(text, elements, reading) if reading.labels else UNLABELLED
+    yield Document(text, entities.spans, Path(reading.name).stem, location=reading.name)
+
+
+def fits_standoff(file: File, reading: Reading) -> bool:
+    has_text = file.start.startswith("<") and re.search("<text>", file.start, re.IGNORECASE)
+    return bool(has_text and re.search(r"<tags[\s/>]|\s(start|begin|spans)=[\"']\d", file.start, re.IGNORECASE))
+
+
+def read_standoff(file: File, reading: Reading) -> Iterator[Document]:
+    """A document for each element that has a `TEXT`. An entity is any element within it that has offsets."""
+    root = _parse(file)
+    reading.say("XML, with text in `TEXT` and offsets in attributes")
+    count = 0
+    for parent in root.iter():
+        for element in (child for child in parent if _name(child).lower() == "text"):
+            count += 1
+            text = "".join(element.itertext())
+            entities = UNLABELLED
+            if reading.labels:
+                items = filter(None, (_standoff_item(each, reading) for each in parent.iter()))
+                annotations = read_annotations(items, text, reading.name, reading.source.span_fields)
+                entities = reading.from_annotations(text, annotations, reading.name)
+            name = parent.get("id") or (Path(reading.name).stem if parent is root else None)
+            yield Document(text, entities.spans, name, location=reading.name, entity_fields=entities.fields)
+    if not count:
+        raise DataError("has no `TEXT` element", reading.name, "docs/data.md lists the kinds of XML that are read.")
+
+
+def _parse(file: File) -> "Element":
+    from defusedxml import DefusedXmlException, ElementTree
+
+    try:
+        root: Element = ElementTree.fromstring(file.whole().lstrip())
+    except ElementTree.ParseError as error:
+        raise DataError(f"invalid XML: {error}", f"{file.name}:{error.position[0]}", "Export it again.") from None
+    except DefusedXmlException as error:
+        raise DataError(f"defines XML entities: {first_line(error)}", file.name, "Remove its DOCTYPE.") from None
+    return root
+
+
+def _name(element: "Element") -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def _xmi_entities(text: str, elements: list["Element"], reading: Reading) -> Entities:
+    used = {
+        Feature(_name(element), name, "/custom" in element.tag, used=True): None
+        for element in elements
+        for name in element.attrib
+        if name not in _NOT_FEATURES
+    }
+    # XMI leaves out a layer that has no annotations, so that a text with none has no sign of being labelled.
+    chosen = choose_feature(list(used), reading)
+    if chosen is None:
+        return UNLABELLED
+    annotations = []
+    for element in elements:
+        if _name(element) == chosen.layer and (label := element.get(chosen.feature)):
+            annotations.append(Annotation(element.get("begin", 0), element.get("end"), label))
+        elif _name(element) == chosen.layer:
+            reading.findings.warn("no label", reading.name, "a span has no label; left out")
+    return reading.from_annotations(text, annotations, reading.name)
+
+
+def _standoff_item(element: "Element", reading: Reading) -> dict[str, Any] | None:
+    """An element as a span's record. Its own name is the label, unless an attribute has one."""
+    item: dict[str, Any] = {name: value for name, value in element.attrib.items() if value}
+    if spans := item.pop("spans", None):
+        if not (match := re.fullmatch(r"(\d+)~(\d+)", spans)):
+            message = f"{_name(element)} at {spans!r:.40} is not one stretch of text, which a span must be; left out"
+            reading.findings.warn("discontinuous", reading.name, message)
+            return None
+        item |= {"start": match[1], "end": match[2]}
+    keys = span_keys(tuple(item), reading.source.span_fields)
+    if keys.start not in item:
+        return None
+    return item if keys.label in item else item | {keys.label or "label": _name(element)}
