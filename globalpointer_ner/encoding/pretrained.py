@@ -1,7 +1,7 @@
 """An encoder's configuration and tokenizer, by hub name or folder, before any weights are read."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 import tokenizers
 
 from globalpointer_ner.errors import ModelError, first_line
-from globalpointer_ner.storage.hub import login_hint, names_hub_encoder
+from globalpointer_ner.storage.hub import BILSTM_PREFIX, login_hint, names_hub_encoder
 from globalpointer_ner.storage.model_folder import CARD_FILE
 
 # These count positions from one past the padding id, so two of their position embeddings are never used.
@@ -34,6 +34,16 @@ class Pretrained:
     revision: str | None = None
 
     @property
+    def source(self) -> str:
+        """The name on the hub, or the folder, that its files come from."""
+        return self.name.removeprefix(BILSTM_PREFIX)
+
+    @property
+    def is_new_bilstm(self) -> bool:
+        """Whether it takes only the tokenizer and word embeddings from its `source`."""
+        return self.name.startswith(BILSTM_PREFIX)
+
+    @property
     def position_limit(self) -> int:
         positions = getattr(self.config, "max_position_embeddings", None) or 512
         return int(positions - 2 if self.config.model_type in _OFFSET_POSITIONS else positions)
@@ -47,9 +57,9 @@ class Pretrained:
         from huggingface_hub import hf_hub_download, metadata_load
 
         try:
-            card = Path(self.name) / CARD_FILE
+            card = Path(self.source) / CARD_FILE
             if self.revision:
-                card = Path(hf_hub_download(self.name, CARD_FILE, revision=self.revision))
+                card = Path(hf_hub_download(self.source, CARD_FILE, revision=self.revision))
             licence = (metadata_load(card) or {}).get("license")
         except Exception:  # Network, hub and parser errors share no base class, and none is worth a run.
             return None
@@ -58,6 +68,8 @@ class Pretrained:
 
 def load_pretrained(name: str, revision: str | None = None) -> Pretrained:
     """The encoder in a folder or on the hub. `revision` is a commit there; without one, it is the latest."""
+    if name.startswith(BILSTM_PREFIX):
+        return _bilstm_on(load_pretrained(name.removeprefix(BILSTM_PREFIX), revision))
     on_hub = names_hub_encoder(name)
     if not on_hub:
         revision = None
@@ -66,6 +78,8 @@ def load_pretrained(name: str, revision: str | None = None) -> Pretrained:
             raise ModelError("is not an encoder folder: it has no config.json", name, "Check `model.encoder`.")
 
     from transformers import AutoConfig, AutoTokenizer
+
+    import globalpointer_ner.storage.bilstm_config  # noqa: F401  So that `AutoConfig` reads a trained BiLSTM's folder.
 
     try:
         config = AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
@@ -84,6 +98,12 @@ def load_pretrained(name: str, revision: str | None = None) -> Pretrained:
     if config.is_encoder_decoder:
         raise ModelError(f"is an encoder-decoder ({config.model_type})", name, "Choose a BERT-style encoder.")
     return Pretrained(name, config, tokenizer, backend, revision)
+
+
+def _bilstm_on(source: Pretrained) -> Pretrained:
+    from globalpointer_ner.storage.bilstm_config import BiLstmConfig
+
+    return replace(source, name=BILSTM_PREFIX + source.name, config=BiLstmConfig(vocab_size=source.config.vocab_size))
 
 
 def _cached_commit(name: str) -> str | None:

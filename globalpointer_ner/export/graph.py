@@ -16,7 +16,8 @@ from globalpointer_ner.errors import RunError, first_line
 from globalpointer_ner.export.attention import traceable_attention
 from globalpointer_ner.export.band import band_scores
 from globalpointer_ner.export.int8 import DOMAIN, linear_inputs, quantise_graph
-from globalpointer_ner.inference.onnx_backend import graph_inputs, runtime
+from globalpointer_ner.inference.onnx_backend import RECURRENT, graph_inputs, runtime
+from globalpointer_ner.nn.bilstm import BiLstm
 from globalpointer_ner.nn.model import SpanModel
 from globalpointer_ner.storage.model_folder import ONNX_WEIGHTS_FILE
 
@@ -48,6 +49,8 @@ def write_graph(model: SpanModel, example: Batch, path: Path, label_count: int) 
         _trace(model, example, traced := str(Path(scratch) / path.name))
         graph = onnx.load(traced)
     graph.graph.output[0].type.tensor_type.shape.dim[1].dim_value = label_count
+    if isinstance(model.encoder, BiLstm):
+        graph.doc_string = RECURRENT
     _save(graph, path)
 
 

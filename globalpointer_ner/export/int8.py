@@ -1,4 +1,4 @@
-"""Rewrite a graph's linear layers and word embeddings in eight bits.
+"""Rewrite a graph's linear layers, LSTMs and word embeddings in eight bits.
 
     x W  ≈  a · (round(x / a) round(W / b)) · b
 
@@ -15,6 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import GraphProto, NodeProto, TensorProto, helper, numpy_helper
 
+from globalpointer_ner.export.lstm import SENTINELS, LstmWeights, with_sentinels
+
 # Of onnxruntime's own operators.
 DOMAIN = "com.microsoft"
 # Seven bits of weight: on CPUs without VNNI, eight overflow the 16-bit sums.
@@ -26,8 +28,11 @@ Ranges = Mapping[str, Sequence[float]]
 
 
 def linear_inputs(graph: GraphProto) -> list[str]:
+    """The values that linear layers and LSTMs read."""
     tables = _tables(graph)
-    return sorted({node.input[0] for node in graph.node if node.op_type == "MatMul" and node.input[1] in tables})
+    linear = [node for node in graph.node if node.op_type == "MatMul" and node.input[1] in tables]
+    recurrent = [node for node in graph.node if node.op_type == "LSTM"]
+    return sorted({node.input[0] for node in linear + recurrent})
 
 
 def quantise_graph(graph: GraphProto, ranges: Ranges) -> None:
@@ -41,6 +46,9 @@ def quantise_graph(graph: GraphProto, ranges: Ranges) -> None:
             merged.add(output)
         elif linear:
             writer.linear(node.input[0], tables[node.input[1]], node.output[0])
+        elif node.op_type == "LSTM" and node.input[0] in ranges:
+            weights = LstmWeights(*(numpy_helper.to_array(_stored(graph)[name]) for name in node.input[1:4]))
+            writer.lstm(node.input[0], ranges[node.input[0]], weights, node.output[0])
         elif node.op_type == "Gather" and node.input[0] in tables and node.input[1] == "ids":
             writer.embedding(tables[node.input[0]], node.output[0])
         elif node.output[0] not in merged:
@@ -77,6 +85,12 @@ def _biases(graph: GraphProto) -> dict[str, tuple[str, str]]:
     }
 
 
+def _rounded(values: NDArray[np.float32], axis: int, largest: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """Whole numbers up to `largest`, and the scales that bring them back, which have length 1 along `axis`."""
+    scales = np.abs(values).max(axis, keepdims=True).clip(min=1e-12) / np.float32(largest)
+    return np.rint(values / scales).astype(np.int8), scales
+
+
 class _Writer:
     """The new graph's nodes and constants. What several layers read is rounded once."""
 
@@ -104,16 +118,32 @@ class _Writer:
         weights, scales = self._round_table(weight, 0, _LARGEST_WEIGHT)
         self._node("MatMulIntegerToFloat", [tokens, weights, scale, scales, zero, "", bias], output, domain=DOMAIN)
 
+    def lstm(self, inputs: str, extent: Sequence[float], weights: LstmWeights, output: str) -> None:
+        """An LSTM that reads `[token, batch, size]` from left to right, from a state of zeros."""
+        node = self._node
+        clipped = node("Clip", [inputs, *(self._constant(np.float32(bound)) for bound in extent)])
+        shape = node("Concat", [node("Shape", [inputs], end=2), self._integers(SENTINELS)], axis=0)
+        bounds = node("Expand", [self._constant(np.array(extent, dtype=np.float32)), shape])
+        wide = with_sentinels(weights)
+        matrices = []
+        scales = []
+        for matrix in (wide.inputs, wide.recurrent):
+            rounded, scale = _rounded(matrix.transpose(0, 2, 1), 1, _LARGEST_WEIGHT)
+            matrices.append(self._constant(rounded))
+            scales += [self._constant(scale[0]), self._constant(np.zeros_like(scale[0], dtype=np.int8))]
+        # The four that are left out are the lengths, the first state and cell, and the peepholes.
+        operands = [node("Concat", [clipped, bounds], axis=2), *matrices, self._constant(wide.biases), *[""] * 4]
+        states = node("DynamicQuantizeLSTM", operands + scales, domain=DOMAIN, hidden_size=wide.hidden_size)
+        node("Slice", [states, self._integers(0), self._integers(weights.hidden_size), self._integers(3)], output)
+
     def embedding(self, table: TensorProto, output: str) -> None:
         rows, scales = (self._node("Gather", [each, "ids"]) for each in self._round_table(table, 1, _LARGEST))
         self._node("Mul", [self._node("Cast", [rows], to=TensorProto.FLOAT), scales], output)
 
     def _round_table(self, table: TensorProto, axis: int, largest: int) -> tuple[str, str]:
         if (table.name, axis) not in self._rounded:
-            values = numpy_helper.to_array(table)
-            scales = np.abs(values).max(axis, keepdims=axis == 1).clip(min=1e-12) / np.float32(largest)
-            rounded = np.rint(values / scales).astype(np.int8)
-            self._rounded[table.name, axis] = self._constant(rounded), self._constant(scales)
+            rounded, scales = _rounded(numpy_helper.to_array(table), axis, largest)
+            self._rounded[table.name, axis] = self._constant(rounded), self._constant(scales if axis else scales[0])
         return self._rounded[table.name, axis]
 
     def _round_tokens(self, values: str, size: int) -> tuple[str, str]:
@@ -124,8 +154,8 @@ class _Writer:
             peaks = node("Max", [high, node("Neg", [low]), constant(np.float32(1e-12))])
             scales = node("Mul", [peaks, constant(np.float32(1 / _LARGEST))])
             # QuantizeLinear takes scales along one axis only.
-            rows = node("Reshape", [values, constant(np.array([-1, size], dtype=np.int64))])
-            row_scales = node("Reshape", [scales, constant(np.array([-1], dtype=np.int64))])
+            rows = node("Reshape", [values, self._integers(-1, size)])
+            row_scales = node("Reshape", [scales, self._integers(-1)])
             middles = node("Expand", [self._middle, node("Shape", [row_scales])])
             rounded = node("QuantizeLinear", [rows, row_scales, middles], axis=0)
             self._rounded[values, None] = node("Reshape", [rounded, node("Shape", [values])]), scales
@@ -135,6 +165,9 @@ class _Writer:
         name = f"int8/{operator}_{len(self.nodes)}"
         self.nodes.append(helper.make_node(operator, inputs, [output or name], name, **attributes))
         return output or name
+
+    def _integers(self, *values: int) -> str:
+        return self._constant(np.array(values, dtype=np.int64))
 
     def _constant(self, value: NDArray[Any] | np.generic) -> str:
         self.constants.append(numpy_helper.from_array(np.asarray(value), f"int8/constant_{len(self.constants)}"))

@@ -15,10 +15,15 @@ from globalpointer_ner.inference.backend import Backend
 from globalpointer_ner.inference.workers import default_threads
 from globalpointer_ner.storage.model_folder import ONNX_FILE, ONNX_WEIGHTS_FILE, ModelSettings, damaged
 
+# The description of a graph whose encoder is a BiLSTM.
+RECURRENT = "recurrent"
 # On a CPU, these fused operators take two and five times as long as the plain ones that they replace.
 _SLOW_FUSIONS = ["BiasGeluFusion", "SkipLayerNormFusion"]
 # Threads that shared a batch of fewer tokens would spend the gain on waiting for each other.
 _SHARING_TOKENS = 16
+# Batches that stay in a core's cache.
+_TRANSFORMER_BATCH_TOKENS = 256
+_RECURRENT_BATCH_TOKENS = 1024
 # What a graph with `Legacy.breaks_in_capitals` multiplies the breaks before and after a token by.
 _PACKED_BREAKS = np.array([3, 9])
 
@@ -75,11 +80,7 @@ class OnnxBackend(Backend):
         return b"".join(hashlib.sha256(content).digest() for content in self._files.values())
 
     def _start(self) -> None:
-        # Rounding to eight bits can magnify the last digit of a sum, and padding changes that digit.
-        self.pads = not self._int8 or self._legacy.int8_scaled_by_batch
-        # A graph that scales by batch predicts as it did only from the batches and operators that it had. For any
-        # other, a batch is small enough to stay in a core's cache.
-        self.batch_tokens = 512 if self._legacy.int8_scaled_by_batch else 256
+        # A graph that scales by batch predicts as it did only from the batches and operators that it had.
         self._unfused = [] if self._legacy.int8_scaled_by_batch else _SLOW_FUSIONS
         started = time.perf_counter()
         self.session = self._open(1)
@@ -87,6 +88,14 @@ class OnnxBackend(Backend):
         self._sharing: dict[int, Any] = {}
         self.workers = self._threads or default_threads()
         self.inputs = [each.name for each in self.session.get_inputs()]
+        if self._legacy.int8_scaled_by_batch:
+            self.batch_tokens = 512
+        elif self.session.get_modelmeta().description == RECURRENT:
+            self.batch_tokens = _RECURRENT_BATCH_TOKENS
+        else:
+            self.batch_tokens = _TRANSFORMER_BATCH_TOKENS
+            # Padding changes the last digit of attention's sums, and rounding to eight bits can magnify that digit.
+            self.pads = not self._int8
 
     def _open(self, threads: int) -> Any:
         onnxruntime = runtime()

@@ -8,11 +8,12 @@ from itertools import chain
 from typing import Any
 
 import torch
-from transformers import AutoModel
+from transformers import AutoConfig, AutoModel
 from transformers.utils import logging
 
 from globalpointer_ner.errors import ConfigError, ModelError, first_line
-from globalpointer_ner.storage.hub import login_hint
+from globalpointer_ner.nn.bilstm import BiLstm
+from globalpointer_ner.storage.hub import BILSTM_PREFIX, login_hint
 
 _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 
@@ -37,6 +38,8 @@ def load_encoder(
     if dropout is not None:
         for setting in dropout_rates(config):
             setattr(config, setting, dropout)
+    if name.startswith(BILSTM_PREFIX):
+        return BiLstm(config)
     try:
         with quietly(), without_conversion():
             encoder, report = AutoModel.from_pretrained(
@@ -63,6 +66,12 @@ def load_encoder(
     for tensor in chain(encoder.parameters(), encoder.buffers()):
         tensor.data = tensor.data.clone()
     return encoder
+
+
+def load_word_embeddings(name: str, revision: str | None = None) -> torch.Tensor:
+    """A pretrained encoder's table, `[vocabulary, size]`."""
+    config = AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
+    return load_encoder(name, config, layers=1, revision=revision).get_input_embeddings().weight.detach()
 
 
 @contextmanager

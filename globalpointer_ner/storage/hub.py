@@ -3,6 +3,9 @@
 import re
 from pathlib import Path
 
+# `bilstm:NAME` names a new BiLSTM encoder, with the tokenizer and word embeddings of the encoder NAME.
+BILSTM_PREFIX = "bilstm:"
+
 
 def names_hub_encoder(name: str) -> bool:
     """Whether an encoder's name is for the hub: it has the form `owner/model`, and no folder here has that path."""

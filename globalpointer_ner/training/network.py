@@ -15,6 +15,7 @@ from globalpointer_ner.training.plan import Plan
 
 def build_model(plan: Plan, dataset: Dataset) -> SpanModel:
     name = dataset.pretrained.name
+    torch.manual_seed(plan.seed)  # A new BiLSTM draws its weights.
     earlier = SpanModel.load(Path(name), dataset.earlier, plan.dropout) if dataset.earlier else None
     encoder = (
         earlier.encoder

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from globalpointer_ner.nn.embeddings import UsedEmbeddings
+from globalpointer_ner.nn.embeddings import ProjectedEmbeddings, UsedEmbeddings
+from globalpointer_ner.nn.encoder import load_word_embeddings
 from globalpointer_ner.nn.losses import span_loss
 from globalpointer_ner.nn.model import SpanModel
 from globalpointer_ner.training.batching import Part, Step
@@ -27,7 +28,10 @@ class Objective(nn.Module):
         super().__init__()
         self.model, self.methods, self.dataset = model, methods, dataset
         self.embeddings = table = model.encoder.get_input_embeddings()
-        if freeze_embeddings:
+        if dataset.pretrained.is_new_bilstm:
+            pretrained = load_word_embeddings(dataset.pretrained.source, dataset.pretrained.revision)
+            self.embeddings = ProjectedEmbeddings(table, pretrained)
+        elif freeze_embeddings:
             table.requires_grad_(False)
         elif type(table) is nn.Embedding:
             self.embeddings = UsedEmbeddings(table, torch.from_numpy(dataset.used_ids()))
@@ -56,7 +60,7 @@ class Objective(nn.Module):
 
     def current_model(self) -> SpanModel:
         """The model with everything learned so far."""
-        if isinstance(self.embeddings, UsedEmbeddings):
+        if isinstance(self.embeddings, UsedEmbeddings | ProjectedEmbeddings):
             self.embeddings.write_back(self.model.encoder.get_input_embeddings())
         return self.model
 

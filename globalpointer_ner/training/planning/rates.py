@@ -8,6 +8,7 @@ from torch import nn
 from globalpointer_ner.config.schema import Training
 from globalpointer_ner.encoding.pretrained import Pretrained
 from globalpointer_ner.errors import ConfigError
+from globalpointer_ner.nn.bilstm import BiLstm
 from globalpointer_ner.nn.devices import choose_device
 from globalpointer_ner.training.distributed import resolve_precision
 from globalpointer_ner.training.optimiser import encoder_layers
@@ -19,6 +20,7 @@ DEEP = 6
 BOTTOM_FRACTION = 0.85**6
 # The fraction of the head's rate at which a cased encoder's vectors for capitals and breaks learn.
 CASED_VECTOR_FRACTION = 0.1
+BILSTM_RATE = 5e-3
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ def plan_rates(encoder: Any, training: Training, batch_tokens: int) -> Rates:
     depth = len(encoder_layers(encoder))
     if decay not in ("auto", 1) and not depth:
         raise ConfigError("this encoder has no separate layers", "training.layer_decay", "Remove it.")
-    if rate == "auto":
+    if rate == "auto" and isinstance(encoder, BiLstm):
+        rate = BILSTM_RATE
+    elif rate == "auto":
         size = sum(layer.weight.numel() for layer in encoder.modules() if isinstance(layer, nn.Linear))
         # A GPU's larger batches give steadier gradients, and fewer steps.
         larger = max(1, batch_tokens / Training().batch_tokens) if has_gpu(training.device) else 1
@@ -52,7 +56,8 @@ def plan_vector_rate(training: Training, pretrained: Pretrained) -> float | None
     They are added to the word embeddings, and at the head's rate soon disturb them. An uncased encoder must bear that,
     as they are its only sign of case.
     """
-    if "vector_learning_rate" in training.model_fields_set or not sees_case(pretrained.backend):
+    disturbs = sees_case(pretrained.backend) and not pretrained.is_new_bilstm
+    if "vector_learning_rate" in training.model_fields_set or not disturbs:
         return training.vector_learning_rate
     return CASED_VECTOR_FRACTION * training.head_learning_rate
 
