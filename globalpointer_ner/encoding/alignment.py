@@ -174,7 +174,10 @@ def report_unreachable(document: Document, span: Span, reason: str, findings: Fi
 
 def report_clipped(document: Document, span: Span, snapped: Span, findings: Findings) -> None:
     mention, words = (document.text[each.start : each.end] for each in (span, snapped))
-    message = f"{span.label} {mention!r:.60} starts or ends inside a word; training takes it to mean {words!r:.60}"
+    message = (
+        f"{span.label} {mention!r:.60} starts or ends inside a word, so it counts as missed in scores, "
+        f"and as {words!r:.60} in training"
+    )
     findings.warn("clipped", document.location_of(span), message)
 
 

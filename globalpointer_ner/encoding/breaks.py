@@ -1,4 +1,4 @@
-"""Find the breaks that part a text's words, and tell them from the newlines of hard-wrapped prose."""
+"""Find the breaks that separate a text's words, and tell them from the newlines of hard-wrapped prose."""
 
 from collections.abc import Iterator
 from itertools import accumulate
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from globalpointer_ner.encoding.characters import BLANK, IDEOGRAPHS, PUNCTUATION, UNSPACED, among
 
-# `LINE` is a newline that may yet fall inside a name. `BLOCK` surely parts two things.
+# `LINE` is a newline that may still fall inside a name. `BLOCK` surely separates two things.
 LINE, BLOCK = 1, 2
 # The columns of `Tokens.breaks` and `Tokens.in_word`.
 BEFORE, AFTER = 0, 1
@@ -79,7 +79,7 @@ def token_breaks(breaks: list[tuple[int, int]], starts: NDArray[np.int32]) -> ND
 def bare_blocks(breaks: list[tuple[int, int]], classes: NDArray[np.uint8], bounds: list[int]) -> NDArray[np.intp]:
     """The first blank of each `BLOCK` that follows a word within one of the texts that start at `bounds`.
 
-    Read as a comma, it parts two names for a pretrained encoder at once. A break's own vectors take long to learn.
+    Read as a comma, it separates two names for a pretrained encoder at once. A break's own vectors take long to learn.
     """
     positions = np.array([at for at, kind in breaks if kind == BLOCK], dtype=np.intp)
     solid = np.flatnonzero(~among(classes, BLANK))

@@ -73,10 +73,12 @@ def read_markup(text: str) -> Reading | None:
             done = match.end()
     if not replaced:
         return None
-    copies, ends = np.ones(len(text), dtype=np.intp), np.arange(1, len(text) + 1, dtype=np.int32)
+    copies = np.ones(len(text), dtype=np.intp)
+    ends = np.arange(1, len(text) + 1, dtype=np.int32)
     for start, end, length in replaced:
         copies[start:end] = 0
-        copies[start], ends[start] = length, end
+        copies[start] = length
+        ends[start] = end
     starts = np.repeat(np.arange(len(text), dtype=np.int32), copies)
     return Reading("".join([*parts, text[done:]]), starts, ends[starts])
 

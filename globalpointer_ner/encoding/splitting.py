@@ -55,7 +55,7 @@ def cut_points(text: str, splitting: Splitting) -> list[int]:
 
 
 def inside_word(text: str) -> NDArray[np.bool_]:
-    """For each position 0..len(text), whether it parts a word. Scripts written without spaces have no words."""
+    """For each position 0..len(text), whether it is inside a word. Scripts written without spaces have no words."""
     letters = with_marks(classify(code_points(text)), LETTER)
     inside = np.zeros(len(text) + 1, dtype=bool)
     inside[1:-1] = letters[:-1] & letters[1:]

@@ -51,15 +51,15 @@ class Truecaser:
         for index, number in zip(encoding.word_ids, encoding.ids, strict=True):
             if index is not None:
                 pieces[forms[index]].append(number)
-        return {word: min(spellings[word], key=lambda form: self._strangeness(pieces[form])) for word in words}
+        return {word: min(spellings[word], key=lambda form: self._rarity(pieces[form])) for word in words}
 
-    def _strangeness(self, pieces: list[int]) -> tuple[int, int, int]:
-        """A whole word may be one unknown token. Of known words, vocabularies mostly list the commoner first."""
+    def _rarity(self, pieces: list[int]) -> tuple[int, int, int]:
+        """A spelling's rank: its unknown tokens, its tokens, and its id, as vocabularies list common words first."""
         return sum(piece in self._special for piece in pieces), len(pieces), pieces[0] if len(pieces) == 1 else 0
 
 
 def _spellings(word: str) -> list[str]:
-    """The first wins a tie, as a word that takes several pieces however it is spelt is often a name."""
+    """The word's spellings. The capitalised one is first and wins a tie, as a rare word is often a name."""
     small = lower(word)
     if len(word) == 1:
         return [small]

@@ -38,7 +38,7 @@ def each_window(text: str, tokens: Tokens, size: int, max_span: int | None) -> I
 
 
 def owner(windows: Sequence[Window], seen_in: int, first: int, last: int) -> int:
-    """Of the windows that hold tokens `first..last`, as `seen_in` does, the one that gives them most context.
+    """The window that gives tokens `first..last` most context, among those that hold them as `seen_in` does.
 
     Taking the highest score over windows instead would favour false positives.
     """

@@ -1,4 +1,4 @@
-"""Turn raw span scores into decisions and probabilities, with dev data."""
+"""Fit a model's threshold, and the mapping from its logits to probabilities, on dev data."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from globalpointer_ner.documents import Document, Entity, RawSpan
 from globalpointer_ner.storage.model_folder import Calibration, ModelSettings
 
-# Tuning looks at the spans above this raw score.
+# Tuning looks at the spans above this logit.
 MIN_LOGIT = -4.0
 THRESHOLDS = np.arange(MIN_LOGIT, -MIN_LOGIT + 0.125, 0.25)
 # With fewer dev entities than this, a tuned threshold would be mostly noise.
@@ -47,7 +47,7 @@ def outcomes(documents: Sequence[Document], predictions: Sequence[Sequence[Entit
 
 
 def tune_threshold(scores: Scores, hits: Hits, gold: int) -> float:
-    """The raw score with the best F1, smoothed over its neighbours so that one lucky span does not decide."""
+    """The logit with the best F1, smoothed over its neighbours so that one lucky span does not decide."""
     if gold < MIN_ENTITIES:
         return 0.0
     f1 = np.array([2 * hits[scores > value].sum() / (gold + (scores > value).sum()) for value in THRESHOLDS])
@@ -78,9 +78,11 @@ def fit_calibration(scores: Scores, hits: Hits) -> Calibration:
 def fit_despite_gaps(
     settings: ModelSettings, documents: Sequence[Document], raw: Sequence[Sequence[RawSpan]], tune: bool = True
 ) -> ModelSettings:
-    """Like `fit_decisions`. Recall on the marked entities is that on all, if marks fell at random. So recall squared
-    over the number of predictions is proportional to precision times recall, whatever share was marked (Lee and Liu,
-    2003). A dictionary marks the easiest entities, which would favour a high threshold, so it never rises above 0.
+    """`fit_decisions` for dev data whose annotation is incomplete.
+
+    Recall on the marked entities is that on all, if marks fell at random. So recall squared over the number of
+    predictions is proportional to precision times recall, whatever fraction was marked (Lee and Liu, 2003).
+    A dictionary marks the easiest entities, which would favour a high threshold, so it never rises above 0.
 
     Precision cannot be known, so scores are not calibrated: they are only shifted to put the threshold at a half.
     """

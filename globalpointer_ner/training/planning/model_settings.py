@@ -164,13 +164,13 @@ def _in_word_labels(documents: Sequence[Document], wanted: Model, conventions: C
 
 def _snapped(documents: Sequence[Document], in_word: Collection[str]) -> list[Document]:
     """The documents with their clipped entities as training will take them."""
-    clipped = {id(document) for document, span in in_word_spans(documents) if span.label not in in_word}
+    clipped = {document.text for document, span in in_word_spans(documents) if span.label not in in_word}
 
     def snap(document: Document) -> Document:
         spans = (span if span.label in in_word else snap_to_words(document.text, span) for span in document.spans)
         return replace(document, entities=tuple(dict.fromkeys(spans)))
 
-    return [snap(document) if id(document) in clipped else document for document in documents]
+    return [snap(document) if document.text in clipped else document for document in documents]
 
 
 def _measure(documents: Sequence[Document], tokenizer: Tokenizer) -> tuple[list[int], list[Mention]]:
@@ -192,9 +192,11 @@ def _fit_window(text_lengths: Sequence[int], least: int) -> int:
 
 
 def _labels_across_blocks(mentions: Sequence[Mention], conventions: Conventions) -> set[str]:
-    """A label that mostly spans lines may cross blocks too, as only the lines around it tell the two apart."""
+    """The labels that cross blocks, or mostly span lines: it depends on the lines around whether those are blocks."""
     across = conventions.usual(each.span.label for each in mentions if each.strongest_break == BLOCK)
-    return across | conventions.majority(each.span.label for each in mentions if each.strongest_break)
+    return across | conventions.majority(
+        each.span.label for each in mentions if each.strongest_break or "\n" in each.text
+    )
 
 
 def _smallest_unit(mentions: Sequence[Mention], conventions: Conventions) -> TextUnit:
@@ -205,10 +207,10 @@ def _smallest_unit(mentions: Sequence[Mention], conventions: Conventions) -> Tex
 
 
 def _without(documents: Sequence[Document], mentions: Sequence[Mention]) -> list[Document]:
-    unwanted = {(id(mention.document), mention.span) for mention in mentions}
+    unwanted = {(mention.document.text, mention.span) for mention in mentions}
     if not unwanted:
         return list(documents)
     return [
-        replace(document, entities=tuple(span for span in document.spans if (id(document), span) not in unwanted))
+        replace(document, entities=tuple(span for span in document.spans if (document.text, span) not in unwanted))
         for document in documents
     ]
