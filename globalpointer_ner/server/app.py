@@ -18,7 +18,7 @@ from globalpointer_ner.inference.thresholds import Threshold
 from globalpointer_ner.server import api_docs
 from globalpointer_ner.server.batcher import Batcher, Steps
 from globalpointer_ner.server.label_studio import label_studio_routes
-from globalpointer_ner.server.predicting import predict_routes
+from globalpointer_ner.server.predicting import add_predict_route
 from globalpointer_ner.server.request_limits import Limits, RequestLimits
 from globalpointer_ner.taggers.protocol import Tagger
 from globalpointer_ner.web.pages import render
@@ -52,7 +52,7 @@ def create_app(tagger: Tagger, limits: Limits | None = None) -> FastAPI:
         servers=[{"url": "."}],
     )
     app.state.request_limits = request_limits
-    app.include_router(predict_routes(tagger, request_limits))
+    add_predict_route(app, tagger, request_limits)
     app.include_router(label_studio_routes(tagger, request_limits))
     app.include_router(api_docs.router)
 

@@ -3,7 +3,7 @@
 import json
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import FastAPI, HTTPException, Request
 from fastapi.responses import Response
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
@@ -46,10 +46,7 @@ class PredictReply(BaseModel):
     predictions: list[Prediction]
 
 
-def predict_routes(tagger: Tagger, request_limits: RequestLimits) -> APIRouter:
-    router = APIRouter()
-
-    @router.post("/predict", response_model=PredictReply, **request_limits.openapi(PredictRequest))
+def add_predict_route(app: FastAPI, tagger: Tagger, request_limits: RequestLimits) -> None:
     async def predict(request: Request) -> Response:
         """One prediction for each text, in order. Offsets are half-open and count Unicode code points."""
         body = await request_limits.read(request, PredictRequest, _HINT)
@@ -62,7 +59,10 @@ def predict_routes(tagger: Tagger, request_limits: RequestLimits) -> APIRouter:
         ]
         return Response(json.dumps({"predictions": records}), media_type="application/json")
 
-    return router
+    # The plain route answers, since FastAPI's handling of arguments costs as much as a small model does for a line.
+    # The second is never reached, and describes the first in OpenAPI.
+    app.add_route("/predict", predict, methods=["POST"])
+    app.post("/predict", response_model=PredictReply, **request_limits.openapi(PredictRequest))(predict)
 
 
 def _check_threshold(threshold: float | dict[str, float], texts: list[str], tagger: Tagger) -> None:

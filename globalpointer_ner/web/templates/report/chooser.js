@@ -27,7 +27,7 @@ export function chooserTable({measure, target, scope, moved}) {
     const useAll = state => ({...state, moved: thresholds});
     rows.push(...modelLabels.map(label => row(label, rankingOf(label, thresholds), thresholds.get(label), goal, useAll)));
     const link = makeLink(element("a", {}, "Use each label's own"), useAll);
-    notes.push(link, ". They hold together. For one label alone, choose it under “Threshold for”.");
+    notes.push(link, ". They hold together. For one label alone, choose it beside the slider.");
   }
   return [table(["", element("code", {}, "--threshold"), "Precision", "Recall"], rows), element("p", {className: "note"}, ...notes)];
 }
