@@ -2,7 +2,7 @@
 
 const SHORTEST = 400;
 const LONGEST = 800;
-const CONTEXT = 200;
+const CONTEXT = 120;
 // What a passage should end with, best first.
 const ENDINGS = [/\n/g, /[.!?؟।]\s|[。！？]/g, /\s/g, /[^\p{M}](?![\p{M}\u200d])/gu];
 
