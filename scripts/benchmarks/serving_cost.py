@@ -1,4 +1,4 @@
-"""The server's own cost: its CPU time for a request of one line, with a model so small that little of it is the model's.
+"""The server's CPU time for a request of one line, with a toy model, so that most of it is the server's own.
 
 python scripts/benchmarks/serving_cost.py [CHECKOUT]...
 
@@ -11,7 +11,6 @@ import os
 import re
 import statistics
 import subprocess
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -42,22 +41,18 @@ def serving(checkout: str) -> Iterator[tuple[psutil.Process, int]]:
             server.terminate()
 
 
-def waits(port: int) -> list[float]:
-    """The seconds that one client waits for each of its replies."""
+def ask(port: int) -> None:
+    """One client, which waits for each reply before it sends again."""
     connection = HTTPConnection("127.0.0.1", port)
-    seconds = []
     for _ in range(REQUESTS_EACH):
-        started = time.perf_counter()
         connection.request("POST", "/predict", BODY.encode())
         assert json.load(connection.getresponse())["predictions"][0]["entities"]
-        seconds.append(time.perf_counter() - started)
-    return seconds
 
 
 def cpu_per_request(server: psutil.Process, port: int) -> float:
     before = sum(server.cpu_times()[:2])
     with ThreadPoolExecutor(CLIENTS) as pool:
-        list(pool.map(waits, [port] * CLIENTS))
+        list(pool.map(ask, [port] * CLIENTS))
     return (sum(server.cpu_times()[:2]) - before) / (CLIENTS * REQUESTS_EACH)
 
 
@@ -68,16 +63,11 @@ def main() -> None:
     with ExitStack() as stack:
         servers = {checkout: stack.enter_context(serving(checkout)) for checkout in checkouts}
         costs: dict[str, list[float]] = {checkout: [] for checkout in checkouts}
-        lone_waits: dict[str, list[float]] = {checkout: [] for checkout in checkouts}
         for _ in range(ROUNDS):
             for checkout, (server, port) in servers.items():
-                lone_waits[checkout] += waits(port)
                 costs[checkout].append(1e6 * cpu_per_request(server, port))
     for checkout, own in costs.items():
-        print(
-            f"{checkout}: {statistics.median(own):.0f} µs of CPU a request ({min(own):.0f} to {max(own):.0f}); "
-            f"a lone client waits at least {1000 * min(lone_waits[checkout]):.1f} ms"
-        )
+        print(f"{checkout}: {statistics.median(own):.0f} µs of CPU a request ({min(own):.0f} to {max(own):.0f})")
 
 
 if __name__ == "__main__":
