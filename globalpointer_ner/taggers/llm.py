@@ -55,7 +55,7 @@ class Server(Settings):
     api_key_env: Text | None = None
     proxy: Url | None = None
     concurrency: int = Field(default=4, ge=1, le=256)
-    timeout: float = Field(default=120, gt=0)
+    timeout: float = Field(default=300, gt=0)
     parameters: dict[str, Any] = Field(default_factory=dict)
 
     def api_key(self) -> str | None:

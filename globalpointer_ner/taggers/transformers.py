@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from globalpointer_ner.chunking import chunked
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from globalpointer_ner.taggers.token_classifier import TokenClassifier
 
 _CHUNK_CHARACTERS = 20_000
+_PUNCTUATION = regex.compile(r"[\p{P}\s]+")
+_JOINT = regex.compile(r"\S\p{P}|\p{P}\S")
 
 
 class TransformersEntry(ScoringEntry):
@@ -105,12 +108,21 @@ class TransformersTagger(Tagger):
         passing = of_label > np.array([thresholds.get(label, np.inf) for _, label in self._tags])
         overruled = passing.any(axis=1) & self._is_outside[probabilities.argmax(axis=1)]
         chosen = np.where(overruled[:, None] & ~passing, -1, probabilities).argmax(axis=1)
-        tags = [self._tags[number] for number in chosen]
+        tags = [
+            ("I", label) if role == "B" and _joined_by_punctuation(text, word.start) else (role, label)
+            for word, (role, label) in zip(words, (self._tags[number] for number in chosen), strict=True)
+        ]
         for run in _runs(tags):
             start = words[run.start].start
             end = words[run.stop - 1].end
             score = min(1.0, float(of_label[run, chosen[run]].mean()))
-            yield Entity(start, end, tags[run.start][1], text[start:end], score)
+            if not _PUNCTUATION.fullmatch(text, start, end):
+                yield Entity(start, end, tags[run.start][1], text[start:end], score)
+
+
+def _joined_by_punctuation(text: str, position: int) -> bool:
+    """As in `S.` or `Nagorno-Karabakh`. Training data has each as one word, so a `B` inside it starts nothing."""
+    return position > 0 and _JOINT.match(text, position - 1) is not None
 
 
 def _runs(tags: Sequence[tuple[str, str]]) -> list[range]:

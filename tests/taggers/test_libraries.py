@@ -54,10 +54,11 @@ def mentions(entities):
 
 def test_short_texts_get_what_the_transformers_pipeline_gives(tmp_path):
     folder = save_classifier(tmp_path, ["O", "B-PER", "I-PER", "B-LOC", "I-LOC"])
-    results = pipeline("ner", str(folder), aggregation_strategy="first", device="cpu")(TEXTS)
+    texts = [text.removesuffix(" .") for text in TEXTS]
+    results = pipeline("ner", str(folder), aggregation_strategy="first", device="cpu")(texts)
     expected = [[(each["start"], each["end"], each["entity_group"]) for each in result] for result in results]
     assert sum(map(len, expected)) > 20
-    assert [[entity.key for entity in found] for found in load_tagger(folder).predict(TEXTS)] == expected
+    assert [[entity.key for entity in found] for found in load_tagger(folder).predict(texts)] == expected
 
 
 @pytest.mark.parametrize("tags", [("B-LOC", "I-LOC"), ("B-LOC", "L-LOC"), ("I-LOC", "I-LOC"), ("LOC", "LOC")])
@@ -81,9 +82,14 @@ def test_entities_are_whole_words_with_any_tokenizer(tmp_path, family):
     text = " Zyxwv  left\nCafe\u0301 for Qqq42 "
     assert mentions(tagger.predict([text])[0]) == text.split()
     for text, entities in zip(HARD, tagger.predict(HARD), strict=True):
-        assert "".join(text[entity.start : entity.end] for entity in entities).replace("\ud83d", "") == re.sub(
-            r"[\s\ud83d]", "", text
-        )
+        tagged = "".join(text[entity.start : entity.end] for entity in entities)
+        assert re.findall(r"\w", tagged) == re.findall(r"\w", text)
+
+
+def test_punctuation_is_no_entity_and_splits_none(tmp_path):
+    word_tags = {"k": "B-PER", ".": "B-PER", "voss": "I-PER", "北": "B-PER"}
+    tagger = load_tagger(save_classifier(tmp_path, ["O", "B-PER", "I-PER"], word_tags=word_tags))
+    assert mentions(tagger.predict(["1. K. Voss, 北北"])[0]) == ["K. Voss", "北", "北"]
 
 
 def test_evaluate_takes_a_token_classifier_by_itself_and_in_a_file(tmp_path):
