@@ -1,4 +1,4 @@
-"""Tagger files, and a stand-in for an LLM's server."""
+"""Tagger files, a toy token classifier, and a stand-in for an LLM's server."""
 
 import json
 import threading
@@ -6,11 +6,46 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+from support.encoders import SPECIAL, make_tokenizer
+
 
 def tagger_file(folder, entries, name="taggers.yaml"):
     path = folder / name
     path.write_text(f"taggers:\n{entries}\n", encoding="utf-8")
     return path
+
+
+def save_classifier(folder, tags, family="wordpiece", word_tags=None):
+    """A random model, or with `word_tags` one that gives those words' tokens their tags and all others `O`."""
+    import torch
+    from transformers import AutoConfig, AutoModelForTokenClassification, PreTrainedTokenizerFast
+
+    backend = make_tokenizer(family)
+    names = dict(zip(["pad_token", "unk_token", "cls_token", "sep_token"], SPECIAL, strict=True))
+    PreTrainedTokenizerFast(tokenizer_object=backend, **names).save_pretrained(folder)
+    config = AutoConfig.for_model(
+        "bert",
+        vocab_size=backend.get_vocab_size(),
+        hidden_size=16,
+        num_hidden_layers=0 if word_tags else 1,
+        num_attention_heads=2,
+        intermediate_size=16,
+        max_position_embeddings=34,
+        initializer_range=0.5,
+        id2label=dict(enumerate(tags)),
+    )
+    torch.manual_seed(0)
+    model = AutoModelForTokenClassification.from_config(config).requires_grad_(False)
+    if word_tags:
+        embeddings = model.bert.embeddings
+        embeddings.position_embeddings.weight.zero_()
+        embeddings.token_type_embeddings.weight.zero_()
+        embeddings.word_embeddings.weight[:] = torch.eye(16)[tags.index("O")]
+        for word, tag in word_tags.items():
+            embeddings.word_embeddings.weight[backend.token_to_id(word)] = torch.eye(16)[tags.index(tag)]
+        model.classifier.weight[:] = torch.eye(16)[: len(tags)]
+    model.save_pretrained(folder)
+    return folder
 
 
 class FakeLlm(ThreadingHTTPServer):

@@ -5,7 +5,8 @@ import pytest
 from globalpointer_ner import evaluate, load_tagger
 
 from support.running import gpner
-from support.taggers import tagger_file
+from support.serving import app_server, client
+from support.taggers import fake_llm, tagger_file
 
 GOLD = [
     {"text": "Ann left Oslo", "entities": [[0, 3, "PER"], [9, 13, "LOC"]]},
@@ -61,3 +62,20 @@ def test_an_unlabelled_prediction_is_reported_and_its_entities_are_missed(gold, 
     result = gpner("evaluate", "--predictions", predictions, "--data", gold, "--json")
     assert (result.json()["unlabelled"], result.json()["recall"]) == (1, 0.5)
     assert "left 1 of 3 texts unlabelled" in result.err
+
+
+def test_a_server_outlives_a_runaway_pattern_and_a_failed_answer(tmp_path, monkeypatch):
+    pytest.importorskip("openai")
+    from globalpointer_ner.server import create_app
+
+    monkeypatch.setattr("globalpointer_ner.taggers.patterns.BASE_SECONDS", 0.1)
+    with fake_llm() as llm:
+        good = llm.answer
+        llm.answer = lambda text: "?" if text == "Secret" else good(text)
+        entries = f"- patterns: {{Code: '(a|aa)+$'}}\n- llm: {{url: '{llm.url}', model: small}}\n  labels: [LOC]"
+        with app_server(create_app(load_tagger(tagger_file(tmp_path, entries)))) as address, client(address) as http:
+            texts = ("a" * 60 + "!", "Secret", "Oslo aa")
+            runaway, failed, usual = (http.post("/predict", json={"texts": [text]}) for text in texts)
+    assert runaway.is_error
+    assert failed.json()["predictions"][0]["entities"] is None
+    assert [entity["label"] for entity in usual.json()["predictions"][0]["entities"]] == ["LOC", "Code"]

@@ -5,47 +5,17 @@ import re
 
 import pytest
 import torch
-from transformers import AutoConfig, AutoModelForTokenClassification, PreTrainedTokenizerFast, pipeline
+from transformers import pipeline
 
 from globalpointer_ner import GpnerError, load_tagger
 
 from support.corpus import toy_documents
-from support.encoders import FAMILIES, SPECIAL, make_tokenizer
+from support.encoders import FAMILIES
 from support.running import gpner
-from support.taggers import tagger_file
+from support.taggers import save_classifier, tagger_file
 
 TEXTS = [document.text for document in toy_documents(12)]
 HARD = ["", " \n", "🎉Ann🎉 \ud83d [SEP] Cafe\u0301, (Velmo Co.), 2031年去北京", "Oslo" * 200]
-
-
-def save_classifier(folder, tags, family="wordpiece", word_tags=None):
-    """A random model, or with `word_tags` one that gives those words' tokens their tags and all others `O`."""
-    backend = make_tokenizer(family)
-    names = dict(zip(["pad_token", "unk_token", "cls_token", "sep_token"], SPECIAL, strict=True))
-    PreTrainedTokenizerFast(tokenizer_object=backend, **names).save_pretrained(folder)
-    config = AutoConfig.for_model(
-        "bert",
-        vocab_size=backend.get_vocab_size(),
-        hidden_size=16,
-        num_hidden_layers=0 if word_tags else 1,
-        num_attention_heads=2,
-        intermediate_size=16,
-        max_position_embeddings=34,
-        initializer_range=0.5,
-        id2label=dict(enumerate(tags)),
-    )
-    torch.manual_seed(0)
-    model = AutoModelForTokenClassification.from_config(config).requires_grad_(False)
-    if word_tags:
-        embeddings = model.bert.embeddings
-        embeddings.position_embeddings.weight.zero_()
-        embeddings.token_type_embeddings.weight.zero_()
-        embeddings.word_embeddings.weight[:] = torch.eye(16)[tags.index("O")]
-        for word, tag in word_tags.items():
-            embeddings.word_embeddings.weight[backend.token_to_id(word)] = torch.eye(16)[tags.index(tag)]
-        model.classifier.weight[:] = torch.eye(16)[: len(tags)]
-    model.save_pretrained(folder)
-    return folder
 
 
 def mentions(entities):

@@ -5,7 +5,8 @@ import threading
 
 import pytest
 
-from globalpointer_ner import GpnerError, load_tagger
+from globalpointer_ner import GpnerError, load_tagger, read_documents
+from globalpointer_ner.io.formats.registry import WRITERS
 from globalpointer_ner.taggers import llm_endpoint
 from globalpointer_ner.taggers.llm import MAX_REFUSALS, Server
 
@@ -100,13 +101,19 @@ def test_a_failed_text_stays_unlabelled_and_is_asked_again_next_time(llm, tmp_pa
     assert llm.texts == ["Secret"]
 
 
-def test_no_output_shows_a_failed_text_as_having_no_entities(llm, tmp_path):
+@pytest.mark.parametrize("form", WRITERS)
+def test_no_format_shows_a_failed_text_as_having_no_entities(llm, tmp_path, form):
+    llm.answer = lambda text: "?" if text == "Secret" else mentions_json((text, "LOC"))
+    result = predict(llm_file(tmp_path, llm.url), ["Secret", "Oslo"], "--to", form, "--output", tmp_path / "out")
+    written = {document.text.strip(): document.entities for document in read_documents(tmp_path / "out")}
+    assert written.get("Secret") is None
+    assert ("Secret" in written) != ("raw.txt:1: left out" in result.err)
+    assert "Oslo" in written
+
+
+def test_a_failed_text_has_an_empty_cell_in_a_table(llm, tmp_path):
     llm.answer = lambda text: "?" if text == "Secret" else mentions_json()
     file = llm_file(tmp_path, llm.url)
-    conll = predict(file, ["Secret", "nothing"], "--to", "conll")
-    assert conll.out.split()[-2:] == ["nothing", "O"]
-    assert "Secret" not in conll.out
-    assert "raw.txt:1: left out" in conll.err
     rows = predict(file, ["Secret", "nothing"], "--to", "table").out.splitlines()
     assert [row.rpartition(",")[2] for row in rows] == ["entities", "", "[]"]
 
