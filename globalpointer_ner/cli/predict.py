@@ -12,12 +12,13 @@ from typer import Argument, Option
 from globalpointer_ner.cli import console, options
 from globalpointer_ner.cli.highlight import highlight
 from globalpointer_ner.cli.output import deliver, protect_inputs, until_closed
-from globalpointer_ner.documents import Document, Entity
+from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings, UsageError
-from globalpointer_ner.progress import counted, progress_bar
+from globalpointer_ner.progress import Report, counted, progress_bar
 
 if TYPE_CHECKING:
     from globalpointer_ner.config import Source
+    from globalpointer_ner.inference.thresholds import Threshold
     from globalpointer_ner.io.rows import Rows
     from globalpointer_ner.taggers.protocol import Tagger
 
@@ -25,6 +26,7 @@ _TO = (
     "jsonl, conll, brat, doccano, labelstudio, or csv with a row for each entity; parquet, tsv or table with a row for "
     "each text. By default, what the output's suffix says, or else jsonl."
 )
+_UNIT = "What makes one document of plain text: line, paragraph or file. By default, the least that the model needs."
 _GUARD = "In a table, put ' before cells that a spreadsheet would run. By default, unless the input is a CSV too."
 _TABLE_SUFFIXES = ("parquet", "csv", "tsv")
 _UNWRITTEN_SUFFIXES = ("xlsx", "xls", "ods", "arrow", "feather", "orc")
@@ -35,7 +37,7 @@ def predict(
     model: options.Tagger,
     output: options.Output = None,
     to: Annotated[str | None, Option(metavar="FORMAT", help=_TO)] = None,
-    unit: options.Unit = None,
+    unit: Annotated[str | None, Option(help=_UNIT)] = None,
     threshold: options.Thresholds = None,
     language: options.Language = None,
     input_format: options.Format = None,
@@ -49,71 +51,72 @@ def predict(
     """Tag text. Prints it highlighted on a terminal, and as JSON Lines anywhere else. A table can stay a table."""
     # Before pyarrow loads. Its own allocator holds on to several times the memory that a batch needs.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    from globalpointer_ner.io.format_limits import SOME_UNLABELLED, UNLABELLED
-    from globalpointer_ner.io.formats.registry import WRITERS
-    from globalpointer_ner.io.stream_batching import document_batches
+    from globalpointer_ner.api.prediction import with_unit_of
+    from globalpointer_ner.io.sources import source_files
     from globalpointer_ner.io.writing import check_target, format_of_suffix
     from globalpointer_ner.taggers.loading import load_tagger
 
-    typed = paths == ["-"] and sys.stdin.isatty()
-    input_format = input_format or ("text" if typed else None)
+    if paths == ["-"] and sys.stdin.isatty():  # Each line that is typed gets its answer at once.
+        input_format = input_format or "text"
+        unit = unit or "line"
     sources = options.sources(paths, read_options, unit=unit, format=input_format, encoding=encoding)
     protect_inputs(output, sources, [model])
-    findings, floor = Findings(), options.parse_threshold(threshold)
+    thresholds = options.parse_threshold(threshold)
+    table_format = _table_format(to, output)
+    if not table_format and (column != "entities" or guard_formulas is not None):
+        raise UsageError("--column and --guard-formulas are for a table, and none is written", hint="Add --to table.")
+    form = table_format or check_target(to or format_of_suffix(output) or "jsonl", output)
+    for source in sources:
+        source_files(source)  # A path that names nothing is refused before the model is loaded.
+
+    tagger = load_tagger(model, device=device, threads=threads, language=language or sources[0].language)
+    tagger.predict([], threshold=thresholds)  # An unknown label is refused before anything is written.
+    sources = with_unit_of(tagger, sources)
+    findings = Findings()
     # On a terminal, the answers themselves show the progress.
     on_terminal = output is None and sys.stdout.isatty()
+    with progress_bar("Tagged", "rows" if table_format else "texts", shown=not on_terminal) as report:
+        if table_format:
+            from globalpointer_ner.io.table_writing import write_table
 
-    def load() -> "Tagger":
-        tagger = load_tagger(model, device=device, threads=threads, language=language)
-        tagger.predict([], threshold=floor)  # An unknown label is refused before anything is written.
-        return tagger
-
-    if form := _table_format(to, output):
-        from globalpointer_ner.integrations.frames import tag_table, tagged_schema
-        from globalpointer_ner.io.table_writing import write_table
-
-        rows = _open_rows(sources, column, findings)
-        tagger = load()
-        names = {"text_column": rows.text_column, "column": column}
-        with progress_bar("Tagged", "rows", shown=not on_terminal) as report, until_closed():
-            read = counted(rows.batches, report, rows.count)
-            batches = (tag_table(batch, tagger, threshold=floor, **names) for batch in read)
-            rows = replace(rows, schema=tagged_schema(rows.schema, column), batches=batches, entity_column=column)
-            write_table(rows, form, output or sys.stdout, findings, guard_formulas)
-        findings.log()
-        return
-    if column != "entities" or guard_formulas is not None:
-        raise UsageError("--column and --guard-formulas are for a table, and none is written", hint="Add --to table.")
-    form = check_target(to or format_of_suffix(output) or "jsonl", output)
-    tagger = load()
-
-    def tagged() -> Iterator[Document]:
-        with progress_bar("Tagged", "texts", shown=not on_terminal) as report:
-            done = 0
-            report(done, None, "")
-            for batch in document_batches(sources, findings):
-                for document, found in zip(batch, tagger.tag(batch, threshold=floor), strict=True):
-                    done += 1
-                    report(done, None, "")
-                    if found is None and {UNLABELLED, SOME_UNLABELLED}.intersection(WRITERS[form].cannot_hold):
-                        message = f"left out, as in {form} it would read as having no entities; jsonl keeps it"
-                        findings.warn("left out", document.location, message)
-                    else:
-                        yield replace(document, entities=None if found is None else tuple(map(_rounded, found)))
-                sys.stdout.flush()  # Whoever feeds a pipe may be waiting for these answers.
-
-    if to or not on_terminal:
-        deliver(tagged(), form, output, findings)
-        return
-    for document in tagged():
-        console.out.print(highlight(document, tagger.labels), soft_wrap=True)
+            rows = _tagged_rows(sources, tagger, thresholds, column, findings, report)
+            with until_closed():
+                write_table(rows, form, output or sys.stdout, findings, guard_formulas)
+        elif to or not on_terminal:
+            deliver(_tagged(sources, tagger, thresholds, form, findings, report), form, output, findings)
+        else:
+            for document in _tagged(sources, tagger, thresholds, form, findings, report):
+                console.out.print(highlight(document, tagger.labels), soft_wrap=True)
     findings.log()
 
 
-def _rounded(entity: Entity) -> Entity:
-    from globalpointer_ner.io.formats.span_records import SCORE_DIGITS
+def _tagged(
+    sources: Sequence["Source"],
+    tagger: "Tagger",
+    threshold: "Threshold | None",
+    form: str,
+    findings: Findings,
+    report: Report,
+) -> Iterator[Document]:
+    """The tagged documents. One that the tagger failed on is left out where `form` would show it as having none."""
+    from globalpointer_ner.api.prediction import tag_batch
+    from globalpointer_ner.io.format_limits import SOME_UNLABELLED, UNLABELLED
+    from globalpointer_ner.io.formats.registry import WRITERS
+    from globalpointer_ner.io.stream_batching import document_batches
 
-    return replace(entity, score=round(entity.score, SCORE_DIGITS))
+    holds_unlabelled = {UNLABELLED, SOME_UNLABELLED}.isdisjoint(WRITERS[form].cannot_hold)
+    done = 0
+    report(done, None, "")
+    for batch in document_batches(sources, findings):
+        for document in tag_batch(tagger, batch, threshold):
+            done += 1
+            report(done, None, "")
+            if document.entities is not None or holds_unlabelled:
+                yield document
+            else:
+                message = f"left out, as in {form} it would read as having no entities; jsonl keeps it"
+                findings.warn("left out", document.location, message)
+        sys.stdout.flush()  # Whoever feeds a pipe may be waiting for these answers.
 
 
 def _table_format(to: str | None, output: Path | None) -> str | None:
@@ -134,7 +137,16 @@ def _table_format(to: str | None, output: Path | None) -> str | None:
     return form
 
 
-def _open_rows(sources: Sequence["Source"], column: str, findings: Findings) -> "Rows":
+def _tagged_rows(
+    sources: Sequence["Source"],
+    tagger: "Tagger",
+    threshold: "Threshold | None",
+    column: str,
+    findings: Findings,
+    report: Report,
+) -> "Rows":
+    """The sources as a table, with one more column."""
+    from globalpointer_ner.integrations.frames import tag_table, tagged_schema
     from globalpointer_ner.io.document_table import document_rows
     from globalpointer_ner.io.table_reading import are_tables, read_tables
 
@@ -143,4 +155,8 @@ def _open_rows(sources: Sequence["Source"], column: str, findings: Findings) -> 
         hint = "Give the new one another name, as in --column predicted."
         raise UsageError(f"has a column `{column}` already", sources[0].path, hint)
     findings.log()
-    return rows
+    batches = (
+        tag_table(batch, tagger, text_column=rows.text_column, column=column, threshold=threshold)
+        for batch in counted(rows.batches, report, rows.count)
+    )
+    return replace(rows, schema=tagged_schema(rows.schema, column), batches=batches, entity_column=column)

@@ -67,6 +67,7 @@ class Source(Section):
     sample: Count | None = None
     labels: Annotated[list[Name], Field(min_length=1)] | None = None
     complete: bool = True
+    weak: bool = False
     keep_empty: bool = False
 
     @model_validator(mode="before")

@@ -198,7 +198,7 @@ class Reading:
             self.tag_statistics.add(tags, locations, bare, len(found))
             spans += found
         # In a file that has no O, `-` stands for it.
-        unknown = UNKNOWN_TAG in columns[0] and "O" in self.tag_statistics.first_seen
+        unknown = UNKNOWN_TAG in columns[0] and self.tag_statistics.has_plain_outside
         if unknown:
             message = "the tag `-` marks a word whose entity is unknown, so this text counts as incompletely labelled"
             location = locations[columns[0].index(UNKNOWN_TAG)]

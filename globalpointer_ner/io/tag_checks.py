@@ -23,10 +23,12 @@ class TagStatistics:
     first_seen: dict[str, str] = field(default_factory=dict)
     spans: int = 0
     trusted: bool = False
+    has_plain_outside: bool = False
 
     def add(self, tags: Sequence[str], locations: Sequence[str], bare: bool, spans: int) -> None:
         (self.bare if bare else self.prefixed).update(tags)
         self.spans += spans
+        self.has_plain_outside = self.has_plain_outside or "O" in tags
         for tag in set(tags).difference(self.first_seen):
             self.first_seen[tag] = locations[tags.index(tag)]
 
@@ -51,9 +53,9 @@ class TagStatistics:
         has_outside = bool(NO_TAG & self.first_seen.keys())
         outside = [tag for tag in bare if LIKE_OUTSIDE.fullmatch(tag) and (not has_outside or tag in ("0", "o"))]
         # Beside a plain O, `B-O` is a label, such as PICO's outcome.
-        outside += [tag for tag in prefixed if not has_outside and LIKE_OUTSIDE.fullmatch(tag[2:])]
-        if outside:
-            tag = outside[0]
+        alike = [tag for tag in prefixed if LIKE_OUTSIDE.fullmatch(tag[2:])]
+        outside += [tag for tag in alike if not (has_outside and (tag[2:] != "O" or {"B-O", "S-O", "U-O"} & {*alike}))]
+        for tag in outside:
             if tag not in source.rename_tags and not (tag == "0" and all(map(str.isdigit, bare))):
                 hint = f"Set the option `rename_tags: {{{tag}: O}}`, or `{{{tag}: {tag}}}` if it is a label."
                 return DataError(f"the tag {tag!r} looks like the mark of no entity", self.first_seen[tag], hint)

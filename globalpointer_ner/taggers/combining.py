@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import get_args
 
+from globalpointer_ner.config.source import Unit
 from globalpointer_ner.documents import Document, Entity, outer_first
 from globalpointer_ner.inference.thresholds import Threshold
 from globalpointer_ner.storage.digests import digest
@@ -25,6 +27,10 @@ class TaggerList(Tagger):
     @property
     def thresholds(self) -> dict[str, float]:
         return _lowest(pair for tagger in self.taggers for pair in tagger.thresholds.items())
+
+    @property
+    def smallest_unit(self) -> Unit:
+        return max((tagger.smallest_unit for tagger in self.taggers), key=get_args(Unit).index)
 
     @property
     def fingerprint(self) -> str:
@@ -62,6 +68,10 @@ class AdjustedTagger(Tagger):
     def thresholds(self) -> dict[str, float]:
         own = self.tagger.thresholds
         return _lowest((new, self._defaults.get(new, own[old])) for old, new in self._names.items() if old in own)
+
+    @property
+    def smallest_unit(self) -> Unit:
+        return self.tagger.smallest_unit
 
     @property
     def fingerprint(self) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Protocol, runtime_checkable
 
+from globalpointer_ner.config.source import Unit
 from globalpointer_ner.documents import Document, Entity
 from globalpointer_ner.errors import UsageError, suggest
 from globalpointer_ner.inference.chunks import check_texts, chunks
@@ -25,6 +26,11 @@ class Tagger(Protocol):
     def thresholds(self) -> dict[str, float]:
         """The probability that an entity must pass by default, for the labels that come with one."""
         return {}
+
+    @property
+    def smallest_unit(self) -> Unit:
+        """The smallest part of a text file that holds its entities whole."""
+        return "line"
 
     @property
     def fingerprint(self) -> str:

@@ -5,12 +5,15 @@ import sys
 
 import pytest
 
+from globalpointer_ner import Recognizer
+from globalpointer_ner.api.prediction import tag_documents
 from globalpointer_ner.cli.highlight import highlight
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.io.formats.registry import WRITERS
 
 from support.corpus import mentions, read, write_jsonl
 from support.running import COMMAND, gpner
+from support.taggers import tagger_file
 
 TEXT = "we met Ann today .\r\n\r\nKai works at Bank of Oslo .\nall is well ."
 
@@ -29,6 +32,18 @@ def test_one_record_for_each_unit_with_exact_offsets(model, text, unit, texts):
     found = [(record["text"][e["start"] : e["end"]], e["text"]) for record in records for e in record["entities"]]
     assert [record["text"] for record in records] == texts
     assert found == [(name, name) for name in ("Ann", "Kai", "Bank of Oslo", "Oslo")]
+
+
+@pytest.mark.parametrize(
+    ("unit", "texts"), [("line", TEXT.splitlines()), ("paragraph", TEXT.split("\r\n\r\n")), ("file", [TEXT])]
+)
+def test_plain_text_is_cut_as_the_model_needs(exported, text, tmp_path, monkeypatch, unit, texts):
+    monkeypatch.setattr(Recognizer, "smallest_unit", unit)
+    taggers = tagger_file(tmp_path, f"- words: {{City: [Oslo]}}\n- gpner: {exported}")
+    for model in (exported, taggers):
+        assert [record["text"] for record in gpner("predict", "--model", model, text).records()] == texts
+    assert [document.text for document in tag_documents(exported, text)] == texts
+    assert len(gpner("predict", "--model", exported, text, "--unit=line").records()) == 4
 
 
 def test_a_record_keeps_its_other_fields(model, tmp_path):

@@ -147,6 +147,9 @@ SAME = {
     '<PLACE start="16" end="20" text="Lima" TYPE="LOC"/><LINK fromID="a"/></TAGS></Task>',
     "nlu.yml": "nlu:\n- synonym: Lima\n  examples: |\n    - LIM\n- intent: go\n  examples: |\n"
     '    - [Odo Varren](PER) left [Lima]{"entity": "LOC", "role": "from"}\n',
+    "nlu.md": "## intent:go\n- [Odo Varren](PER) left [Lima](LOC:lima)\n\n## synonym:lima\n- LIM\n",
+    "deid.xml": '<RECORD><TEXT><PHI TYPE="PER">Odo Varren</PHI> left <PHI TYPE="LOC">Lima</PHI></TEXT></RECORD>',
+    "mentions.csv": f"text,mention,label\n{TEXT},Odo Varren,PER\n{TEXT},lima,LOC\n",
     "titled.csv": f"Data;;;\n;;;\nText;Start;End;Type\n{TEXT};0;10;PER\n;16;20;LOC\n",
 }
 
@@ -221,6 +224,7 @@ def test_where_only_text_is_wanted_each_gives_its_text(save, name):
         ("7|t|Al\n7|a|is\n7\t0\t2\tAl\tPER\n\n7|t|Hi\n7|a|all\n", ["Al is", "Hi all"], [("Al", "PER")]),
         ("[CLS] O\nLi B-LOC\n##ma X\nis O\nin O\n[SEP] O\n", ["Lima is in"], [("Lima", "LOC")]),
         (jsonl({"tokens": ["▁in", "▁Li", "ma"], "tags": ["O", "B-LOC", "B-LOC"]}), ["in Lima"], [("Lima", "LOC")]),
+        ('[Al][{"entity": "A"}, {"entity": "B"}] is\n', ["Al is"], [("Al", "A"), ("Al", "B")]),
         ("pain B-O\nfell O\n", ["pain fell"], [("pain", "O")]),
         ("post,word,tag\na,we,O\na,Al,PER\nb,Bo,PER\nb,is,O\n", ["we Al", "Bo is"], [("Al", "PER"), ("Bo", "PER")]),
         (
@@ -309,6 +313,8 @@ def test_a_doubtful_file_is_refused_with_the_option_that_settles_it(save, conten
         ("a", task({"value": {"start": "0", "end": "0", "startOffset": 0, "endOffset": 3}}), "within a paragraph"),
         ("a", conllu(("1", "Odo", "Entity=(e1-person)")), "in a way that is not read"),
         ("a", "<doc>\n<s>Odo left</s>\n</doc>\n", "XML"),
+        ("a", jsonl({"body": TEXT, "replies": [{"text": "Hi"}]}), "text_field"),
+        ("a", "Odo I-PER\nleft I-O\n. O\n", "rename_tags"),
         ("a", "<Odo:PER> left\nIt rains\n", "marked within the text"),
         ("a", '<!DOCTYPE a [<!ENTITY b "c">]><a><TEXT>&b;</TEXT><TAGS/></a>', "defines XML entities"),
         ("a", "<a><TEXT>Odo</TEXT>\n<TAGS></a>", "a:2: invalid XML"),

@@ -67,6 +67,7 @@ def may_be_columns(file: File, reading: Reading) -> bool:
 def read(file: File, reading: Reading) -> Iterator[Document]:
     found = _declared(file, reading) or _find(file, reading) or _untagged(file, reading)
     layout = found.layout
+    reading.tag_statistics.has_plain_outside = any("O" in layout.columns[n] for n in layout.tags[:1] if layout.columns)
     for name in layout.header or ():
         reading.wants(name)
     reading.say("CoNLL", _described(layout, reading.labels))
@@ -123,6 +124,8 @@ def _untagged(file: File, reading: Reading) -> _Found:
     separator = "\t" if "\t" in lines[0] else " "
     width = max(len(_split(line, separator)) for line in lines)
     word = reading.source.word_column
+    if all(set(_split(line, separator)[1:]) == {"_"} for line in lines) and not reading.source.tag_columns:
+        return _Found(separator, Layout(width, 0, (1,)), Certainty.CERTAIN)
     if reading.source.tag_columns or not (width == 1 or (word and word <= width and not reading.labels)):
         hint = "Each line needs a word and a tag such as O or B-PER. `word_column` and `tag_columns` can name them."
         raise DataError(f"no column holds tags: {lines[0]!r:.80}", reading.name, hint)

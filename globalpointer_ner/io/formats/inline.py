@@ -12,12 +12,12 @@ from globalpointer_ner.io.reading import Reading
 
 RASA = "[mention](label)"
 _LABEL = r"(?P<label>\w[\w.-]{0,60})"
+_ENTITY_KEY = r"\"entity\"\s*:\s*\"([^\"]+)\""
+_OBJECT = rf"\{{[^{{}}]*?{_ENTITY_KEY}[^{{}}]*\}}"
 # Each style by an example. A mention holds no bracket of its style, so that nested marks are read from the inside out.
 STYLES = {
-    RASA: (
-        r"\[(?P<mention>[^\[\]]+)\]"
-        r"(?:\((?!\w+://)(?P<label>\w[\w-]{0,60})(?::[^()]*)?\)|\[?\{[^{}]*?\"entity\"\s*:\s*\"(?P<json_label>[^\"]+)\"[^{}]*\}\]?)"
-    ),
+    RASA: r"\[(?P<mention>[^\[\]]+)\](?:\((?!\w+://)(?P<label>\w[\w-]{0,60})(?::[^()]*)?\)|"
+    rf"(?P<objects>{_OBJECT}|\[\s*{_OBJECT}(?:\s*,\s*{_OBJECT})*\s*\]))",
     "<LABEL>mention</LABEL>": r"<(?P<label>[A-Z][A-Z_-]{2,60})>(?P<mention>[^<>]+)</(?P=label)>",
     '<ENAMEX TYPE="label">mention</ENAMEX>': (
         rf"<(?P<tag>ENAMEX|TIMEX|NUMEX|ne|NE) (?:TYPE|type)=\"{_LABEL}\"[^<>]*>(?P<mention>[^<>]+)</(?P=tag)>"
@@ -58,7 +58,9 @@ def read_marked(text: str, style: str, location: str, reading: Reading) -> Docum
         matches = list(_PATTERNS[style].finditer(text))
         if not matches:
             break
-        spans += [Span(*each.span("mention"), each["label"] or each["json_label"]) for each in matches]
+        for match in matches:
+            labels = [match["label"]] if match["label"] else re.findall(_ENTITY_KEY, match["objects"])
+            spans += [Span(*match.span("mention"), label) for label in labels]
         text, spans = _without_marks(text, matches, spans)
     return Document(text, reading.tidy(text, spans, location) if reading.labels else None, location=location)
 

@@ -13,7 +13,7 @@ from typing import Any
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, File, too_large
 from globalpointer_ner.io.formats.records import is_spacy_pair, lookup
-from globalpointer_ner.io.formats.span_lists import span_keys
+from globalpointer_ner.io.formats.span_lists import has_labelled_spans, span_keys
 from globalpointer_ner.io.reading import RawRecord, Reading
 from globalpointer_ner.io.tables import TEXT_FIELDS
 
@@ -60,10 +60,17 @@ def _records_path(raw: RawRecord, reading: Reading) -> str | None:
         message = f"has no list `{named}`; its fields are {list(raw.value)!r:.200}"
         raise DataError(message, raw.location, "Correct the `records_field` option.")
     paths = [named] if named else list(_lists_of_records(raw.value, reading))
+    if not named and any(isinstance(value, str) and " " in value for value in raw.value.values()):
+        # It may be a record whose text is under another name, unless the inner ones are the labelled ones.
+        paths = [path for path in paths if any(map(_is_labelled, lookup(raw.value, path)))]
     if len(paths) > 1:
         hint = f"Name one with the option `records_field`, as in `records_field: {paths[0]}`."
         raise DataError(f"has several lists of records: {paths!r:.200}", raw.location, hint)
     return next(iter(paths), None)
+
+
+def _is_labelled(record: Any) -> bool:
+    return has_labelled_spans(record) or (isinstance(record, dict) and "entities" in record)
 
 
 def _is_wrapper(value: dict[str, Any], reading: Reading) -> bool:

@@ -16,6 +16,7 @@ from globalpointer_ner.io.reading import UNLABELLED, Reading
 _ABOUT_THE_WORK = ("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time")
 _PREDICTIONS = "predictions"
 _UPLOADED_FILE = re.compile(r"/data/(upload/|local-files/)\S+")
+_FILE_ADDRESS = re.compile(r"(s3|gs|azure-blob)://\S+|https?://\S+\.txt(\?\S*)?")
 _ADDRESS = re.compile(r"(/data/|(https?|s3|gs|azure-blob)://)\S+")
 
 
@@ -66,6 +67,8 @@ def _read_task(task: Record, location: str, reading: Reading) -> Document | None
     fields = {"id": task["id"], **data} if "id" in task else data
     if "id" in task and _UPLOADED_FILE.fullmatch(lookup(data, field)):
         raise _address_error(field, lookup(data, field), location)
+    if "id" in task and _FILE_ADDRESS.fullmatch(lookup(data, field)):
+        reading.findings.warn("address", location, f"`{field}` seems to be a file's address, and is read as the text")
     attempts = _attempts(task, location, reading) if reading.labels else []
     if not attempts:
         return _document(fields, field, None, [], location, reading)

@@ -1,4 +1,4 @@
-"""Rasa's training data in YAML: the examples of each intent, with their entities marked within them."""
+"""Rasa's training data in YAML or Markdown: the examples of each intent, with their entities marked within them."""
 
 import re
 from collections.abc import Iterator
@@ -12,13 +12,37 @@ from globalpointer_ner.io.files import File
 from globalpointer_ner.io.formats import inline
 from globalpointer_ner.io.reading import Reading
 
+_HEADING = re.compile(r"## *(intent|synonym|regex|lookup): *(.*)")
+_NOT_AN_INTENT = "a synonym, regex or lookup table is not a text; left out"
+
 
 def fits(file: File, reading: Reading) -> bool:
+    if _HEADING.match(file.start):
+        return True
     return bool(re.search(r"(?:^|[\r\n])nlu: *(#.*)?[\r\n]", file.start) and re.search(r"\sintent:", file.start))
 
 
 def read(file: File, reading: Reading) -> Iterator[Document]:
     reading.say("Rasa", "a document for each example of an intent")
+    examples = _markdown_examples if _HEADING.match(file.start) else _yaml_examples
+    for intent, number, example in examples(file, reading):
+        yield replace(inline.read_marked(example, inline.RASA, reading.at(number), reading), extra={"intent": intent})
+
+
+def _markdown_examples(file: File, reading: Reading) -> Iterator[tuple[str, int, str]]:
+    """Each example, after its intent and its line."""
+    intent = None
+    for number, line in file.lines():
+        if heading := _HEADING.match(line):
+            intent = heading[2].strip() if heading[1] == "intent" else None
+            if intent is None:
+                reading.findings.notice("not an intent", reading.at(number), _NOT_AN_INTENT)
+        elif intent is not None and (example := re.sub(r"^\s*[-*+]|<!--.*?-->", "", line).strip()):
+            yield intent, number, example
+
+
+def _yaml_examples(file: File, reading: Reading) -> Iterator[tuple[str, int, str]]:
+    """Each example, after its intent and its line."""
     try:
         root = yaml.compose(file.whole(), yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError) as error:
@@ -27,12 +51,10 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
     for block in _items(_fields(root).get("nlu")):
         fields = _fields(block)
         if not isinstance(fields.get("intent"), yaml.ScalarNode):
-            message = "a synonym, regex or lookup table is not a text; left out"
-            reading.findings.notice("not an intent", reading.at(block.start_mark.line + 1), message)
+            reading.findings.notice("not an intent", reading.at(block.start_mark.line + 1), _NOT_AN_INTENT)
             continue
         for number, example in _examples(fields.get("examples")):
-            document = inline.read_marked(example, inline.RASA, reading.at(number), reading)
-            yield replace(document, extra={"intent": fields["intent"].value})
+            yield fields["intent"].value, number, example
 
 
 def _fields(node: yaml.Node | None) -> dict[str, yaml.Node]:

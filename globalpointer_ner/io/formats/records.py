@@ -117,6 +117,7 @@ def make_document(
         extra=extra,
         labels=labels if reading.labels else None,
         complete=(complete and entities.complete) or not reading.labels,
+        file=reading.name,
         words=CompactOffsets(words) if words else (),
         entity_fields=entities.fields,
     )

@@ -75,7 +75,7 @@ FILE_FORMATS = (
     FileFormat(("jsonl", "json"), _JSON, json_values.fits, json_values.read, holds_records=True),
     FileFormat(("xmi",), (".xmi",), xml_files.fits_xmi, xml_files.read_xmi),
     FileFormat(("i2b2",), (), xml_files.fits_standoff, xml_files.read_standoff),
-    FileFormat(("rasa",), (), rasa.fits, rasa.read),
+    FileFormat(("rasa",), (".md",), rasa.fits, rasa.read),
     FileFormat(("webanno", "tsv"), (".tsv",), webanno.fits, webanno.read),
     FileFormat(("pubtator",), (".pubtator",), pubtator.fits, pubtator.read),
     FileFormat(("conllu", "conll", "tsv"), (*_CONLL, ".tsv"), conll_u.fits, conll_u.read),

@@ -14,8 +14,8 @@ from globalpointer_ner.io.offsets import Annotation
 # The names of a span's parts, best first. Case and punctuation do not count: `start_pos` stands for `startPos` too.
 _ALIASES = {
     "start": "start start_offset start_idx begin start_char begin_offset start_pos start_position start_index "
-    "char_start offset",
-    "end": "end end_offset end_idx end_char end_pos end_position end_index char_end stop",
+    "start_char_index char_start offset",
+    "end": "end end_offset end_idx end_char end_pos end_position end_index end_char_index char_end stop",
     "length": "length len",
     "label": "label type entity_type labels tag entity_group entity_label category tag_name label_name entity_name "
     "display_name class entity",
@@ -140,7 +140,8 @@ def from_object(item: Mapping[str, Any], keys: SpanKeys, text: str, location: st
     if end is None and type(start) is int and isinstance(mention, str):
         end = start + len(mention)
     score = item.get("score") if type(item.get("score")) in (int, float) else None
-    fields = without(item, used if score is None else [*used, "score"])
+    rest = without(item, used if score is None else [*used, "score"])
+    fields = {name: value for name, value in rest.items() if value is not None}
     annotation = Annotation(start, end, _get(item, keys.label), mention, score, fields=fields)
     if isinstance(annotation.label, list) and annotation.label:
         return [replace(annotation, label=label) for label in annotation.label]

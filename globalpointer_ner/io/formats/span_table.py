@@ -54,13 +54,15 @@ def read(file: File, reading: Reading) -> Iterator[Document | RawRecord]:
     keys = span_keys(tuple(name for name in names if name != field), reading.source.span_fields)
     rows = _rows(table, names)
     has_offsets = keys.start in names and (keys.end in names or keys.length in names) and "entities" not in names
-    by_entity = has_offsets and keys.label in names
+    has_mentions = keys.mention in names and keys.start not in names and "entities" not in names and reading.labels
+    by_entity = (has_offsets or has_mentions) and keys.label in names
     if by_entity and not reading.labels:
         first = list(islice(rows, _ROWS_TO_JUDGE_BY))
         rows = chain(first, rows)
         by_entity = all(_may_be_offset(row.get(keys.end or keys.length or "", ""), row[field]) for row, _ in first)
     if by_entity:
-        reading.say(f"an entity a row, in `{keys.start}`, `{keys.end or keys.length}` and `{keys.label}`")
+        parts = (keys.start, keys.end or keys.length, keys.label) if has_offsets else (keys.mention, keys.label)
+        reading.say(f"an entity a row, in {', '.join(f'`{part}`' for part in parts)}")
         for own in _groups(rows, field):
             try:
                 yield _document(own, field, keys, reading)

@@ -45,12 +45,15 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
     """A document for each unit. Its id is its place, `file:line`, or the file's name when the unit is the file."""
     if reading.source.format is None:
         _check_plain(file, reading)
+    if reading.labels or reading.source.unit != "line":
+        reading.say(f"plain text, a document a {reading.source.unit} (see the `unit` option)")
     if reading.source.unit == "file":
         text = _join(file.lines(), reading.name)
         yield Document(text, id=reading.name, location=reading.name, places=line_places(reading.name, text))
     elif reading.source.unit == "line":
         for number, line in file.lines():
-            yield Document(line.rstrip("\r\n"), id=reading.at(number), location=reading.at(number))
+            location = reading.at(number)
+            yield Document(line.rstrip("\r\n"), id=location, location=location, file=reading.name)
     else:
         for blank, group in groupby(file.lines(), key=lambda line: not line[1].strip()):
             if not blank:
@@ -69,8 +72,6 @@ def _check_plain(file: File, reading: Reading) -> None:
     if seen and not any(suffix in _PAGES for suffix in file.suffixes):
         message = f"seems to hold {seen}, but is read as plain text; the option `format` settles it"
         reading.findings.warn("structure", reading.name, message)
-    elif reading.labels:
-        reading.say(f"plain text, a document a {reading.source.unit}")
 
 
 def _structure(file: File, reading: Reading) -> str | None:

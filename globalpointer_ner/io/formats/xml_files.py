@@ -42,11 +42,13 @@ def read_xmi(file: File, reading: Reading) -> Iterator[Document]:
 
 def fits_standoff(file: File, reading: Reading) -> bool:
     has_text = file.start.startswith("<") and re.search("<text>", file.start, re.IGNORECASE)
-    return bool(has_text and re.search(r"<tags[\s/>]|\s(start|begin|spans)=[\"']\d", file.start, re.IGNORECASE))
+    return bool(
+        has_text and re.search(r"<tags[\s/>]|\s(start|begin|spans)=[\"']\d|<phi type=", file.start, re.IGNORECASE)
+    )
 
 
 def read_standoff(file: File, reading: Reading) -> Iterator[Document]:
-    """A document for each element that has a `TEXT`. An entity is any element within it that has offsets."""
+    """A document for each element that has a `TEXT`. An entity has offsets, or is a `PHI` within the text."""
     root = _parse(file)
     reading.say("XML, with text in `TEXT` and offsets in attributes")
     count = 0
@@ -58,8 +60,9 @@ def read_standoff(file: File, reading: Reading) -> Iterator[Document]:
             if reading.labels:
                 items = filter(None, (_standoff_item(each, reading) for each in parent.iter()))
                 annotations = read_annotations(items, text, reading.name, reading.source.span_fields)
+                annotations += _inline_annotations(element)
                 entities = reading.from_annotations(text, annotations, reading.name)
-            name = parent.get("id") or (Path(reading.name).stem if parent is root else None)
+            name = parent.get("id") or parent.get("ID") or (Path(reading.name).stem if parent is root else None)
             yield Document(text, entities.spans, name, location=reading.name, entity_fields=entities.fields)
     if not count:
         raise DataError("has no `TEXT` element", reading.name, "docs/data.md lists the kinds of XML that are read.")
@@ -99,6 +102,16 @@ def _xmi_entities(text: str, elements: list["Element"], reading: Reading) -> Ent
         elif _name(element) == chosen.layer:
             reading.findings.warn("no label", reading.name, "a span has no label; left out")
     return reading.from_annotations(text, annotations, reading.name)
+
+
+def _inline_annotations(text: "Element") -> Iterator[Annotation]:
+    """The elements within a text that have a `TYPE`, as in i2b2's data of 2006."""
+    start = len(text.text or "")
+    for child in text:
+        end = start + sum(map(len, child.itertext()))
+        if "TYPE" in child.attrib:
+            yield Annotation(start, end, child.attrib["TYPE"])
+        start = end + len(child.tail or "")
 
 
 def _standoff_item(element: "Element", reading: Reading) -> dict[str, Any] | None:
