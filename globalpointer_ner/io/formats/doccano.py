@@ -61,8 +61,6 @@ def write(documents: Iterable[Document], stream: TextIO) -> None:
 
 def clashing_fields(document: Document) -> list[str]:
     """The document's other fields that would be taken for its entities in a doccano file."""
-    if document.entities is None:
-        return []
     lists = [name for name in SPAN_FIELDS if document.extra.get(name) and is_list_of_spans(document.extra[name])]
     return list({*lists, "label"}.intersection(document.extra))
 
