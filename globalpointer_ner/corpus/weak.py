@@ -1,0 +1,55 @@
+"""Weak labels: those of rules, other models and LLMs, which are often wrong. `label_model.py` combines them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from globalpointer_ner.corpus.duplicates import ScoredTexts
+from globalpointer_ner.documents import Document, Span
+from globalpointer_ner.errors import Findings
+
+
+@dataclass(frozen=True)
+class WeakSource:
+    """One source with `weak: true`.
+
+    Attributes:
+        labels: Those that it gives, or declares. It says nothing of any other label.
+        spans: What it marks in each of its texts.
+    """
+
+    name: str
+    labels: frozenset[str]
+    spans: Mapping[str, frozenset[Span]]
+
+    @classmethod
+    def of(cls, name: str, documents: Sequence[Document]) -> "WeakSource":
+        spans = {document.text: plain_spans(document.spans) for document in documents}
+        labels = {span.label for own in spans.values() for span in own}
+        declared = {label for document in documents for label in document.labels or ()}
+        return cls(name, frozenset(declared or labels), spans)
+
+
+@dataclass(frozen=True)
+class WeakData:
+    """A run's weak sources, and the texts that it learns from them: each once, without entities, and none of gold's."""
+
+    sources: list[WeakSource] = field(default_factory=list)
+    texts: list[Document] = field(default_factory=list)
+
+
+def weak_data(sources: Mapping[str, Sequence[Document]], gold: Iterable[Document], findings: Findings) -> WeakData:
+    """Where a weak source has a text of `gold`, it only shows how reliable that source is."""
+    labelled = ScoredTexts(gold)
+    texts: dict[str, Document] = {}
+    for name, documents in sources.items():
+        if not any(document.spans for document in documents):
+            findings.warn("no weak entities", name, "has no entities, so it teaches nothing")
+        for document in documents:
+            if document.text not in texts and document.text not in labelled:
+                texts[document.text] = replace(document, entities=None, labels=None, complete=True)
+    return WeakData([WeakSource.of(name, documents) for name, documents in sources.items()], list(texts.values()))
+
+
+def plain_spans(spans: Iterable[Span]) -> frozenset[Span]:
+    """The spans without any score or text, so that those of two sources can be compared."""
+    return frozenset(Span(*span.key) for span in spans)
