@@ -1,6 +1,7 @@
 """`gpner train`"""
 
-from typing import Annotated
+from collections.abc import Iterator
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -16,7 +17,7 @@ def train(
     threads: options.Threads = None,
     minutes: Annotated[float | None, Option(help="The whole run's time; short for --set training.minutes=...")] = None,
 ) -> None:
-    """Train a model. The best one by dev F1 is saved in <output_dir>/model."""
+    """Train a model. It is saved in <output_dir>/model."""
     from globalpointer_ner.config import load_config
 
     given = {"minutes": minutes, "device": device, "threads": threads}
@@ -29,7 +30,24 @@ def train(
     console.show_logs(is_main_process())
     run = training.train(settings, resume=resume, overwrite=overwrite)
     if run.summary:
-        for split, scores in ((split, run.summary[split]) for split in ("dev", "test") if split in run.summary):
-            f1, precision, recall = (console.percent(scores[name]) for name in ("f1", "precision", "recall"))
-            console.say(f"{split} F1 {f1} (precision {precision}, recall {recall})")
+        for line in _result_lines(run.summary):
+            console.say(line)
         console.say(f"model: {run.model}")
+
+
+def _result_lines(summary: dict[str, Any]) -> Iterator[str]:
+    """Every F1 comes with the number of entities behind it."""
+    percent = console.percent
+    for split in ("dev", "test"):
+        if scores := summary.get(split):
+            name = "training text" if scores.get("is_training_text") else split
+            details = f"precision {percent(scores['precision'])}, recall {percent(scores['recall'])}"
+            yield f"{name} F1 {percent(scores['f1'])} ({details}; {scores['gold']:,} entities)"
+    for name, scores in summary.get("start_from", {}).items():
+        yield f"{name}: F1 {percent(scores['before'])} before, {percent(scores['after'])} after ({scores['gold']:,} entities)"
+    for name, scores in summary.get("weak", {}).items():
+        if scores:
+            model = f"the model {percent(scores['model_f1'])}"
+            yield f"weak source {name}: F1 {percent(scores['f1'])} on dev, and {model} ({scores['gold']:,} entities)"
+        elif "dev" in summary:
+            yield f"weak source {name}: not scored, as it has no text of dev. Let its tagger label those texts too."

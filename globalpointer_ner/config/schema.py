@@ -72,6 +72,8 @@ class Data(Section):
     def _complete(self) -> Self:
         if not self.train and not self.dataset:
             raise ValueError("needs `train` (your files) or `dataset` (a name from `gpner datasets`)")
+        if any(source.weak for source in (*self.dev, *self.test)):
+            raise ValueError("`weak` is for sources of `train`; only gold labels can score a model")
         if any(len(group) < 2 for group in self.parallel) or len(self.agreement) == 1:
             raise ValueError("translations need at least two languages, as in {en: a.en.txt, de: a.de.txt}")
         return self
@@ -214,6 +216,7 @@ class Distillation(MethodSection):
 
 class Retention(MethodSection):
     weight: Weight = 1.0
+    replay: bool = True
 
 
 class Gaps(MethodSection):

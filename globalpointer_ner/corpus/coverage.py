@@ -54,9 +54,19 @@ def within_coverage(document: Document) -> Document:
     return document if len(kept) == len(document.spans) else replace(document, entities=kept)
 
 
+def labels_of(documents: Iterable[Document]) -> frozenset[str]:
+    """The labels that these documents use."""
+    return frozenset(span.label for document in documents for span in document.spans)
+
+
+def annotated_only_for(labels: frozenset[str], documents: Iterable[Document]) -> list[Document]:
+    """The documents, with these `labels` on each whose source declares none."""
+    return [replace(document, labels=labels) if document.labels is None else document for document in documents]
+
+
 def infer_coverage(sources: Sources, findings: Findings) -> list[Document]:
     """All the documents. Where a source or file lacks a common label beyond chance, it is marked as not annotated."""
-    present = frozenset(span.label for own in sources.values() for document in own for span in document.spans)
+    present = labels_of(document for own in sources.values() for document in own)
     absent: dict[int, set[str]] = {}
     for shortfall in _report_absent(list(_shortfalls(sources)), findings):
         for document in shortfall.batch.documents:

@@ -38,6 +38,11 @@ class Reliability:
     precision: float
     recall: float
 
+    @property
+    def odds_of_a_mark(self) -> float:
+        """How many times likelier a span is once this source has marked it."""
+        return self.precision / (1 - self.precision) / BASE_ODDS
+
 
 @dataclass
 class _Evidence:
@@ -55,14 +60,12 @@ class _Evidence:
         )
 
 
-def combine(weak: WeakData, gold: Sequence[Document], logits: Sequence[Logits] | None = None) -> list[Document]:
+def combine(weak: WeakData, logits: Sequence[Logits] | None = None) -> list[Document]:
     """The weak texts with their most likely entities.
 
-    Args:
-        gold: Labelled training documents, by which the sources that have the same texts are judged.
-        logits: The model's, for each weak text. Without them, a text is labelled only for what its sources cover.
+    `logits` are the model's, for each text. Without them, a text is labelled only for what its sources cover.
     """
-    reliable = estimate_reliability(weak, gold, logits)
+    reliable = estimate_reliability(weak, logits)
     combined = []
     for index, document in enumerate(weak.texts):
         votes = {source.name: source.spans[document.text] for source in weak.sources if document.text in source.spans}
@@ -72,9 +75,7 @@ def combine(weak: WeakData, gold: Sequence[Document], logits: Sequence[Logits] |
     return combined
 
 
-def estimate_reliability(
-    weak: WeakData, gold: Sequence[Document], logits: Sequence[Logits] | None = None
-) -> dict[str, dict[str, Reliability]]:
+def estimate_reliability(weak: WeakData, logits: Sequence[Logits] | None = None) -> dict[str, dict[str, Reliability]]:
     """For each source, its reliability for each label for which it is of any use.
 
     Gold decides as far as the source has its texts. The rest comes from agreement: with the model if there is one, and
@@ -93,7 +94,7 @@ def estimate_reliability(
         _trust_the_best(by_agreement)
     reliable = {}
     for source in weak.sources:
-        evidence = _compare(source, gold)
+        evidence = _compare(source, weak.gold)
         own = {label: evidence.updated(prior, label) for label, prior in by_agreement[source.name].items()}
         reliable[source.name] = {label: each for label, each in own.items() if each.precision >= USELESS_PRECISION}
     return reliable
@@ -109,7 +110,7 @@ def _likely_spans(
         odds[span] = BASE_ODDS if logits is None else math.exp(min(30, logits.get(span, LOWEST_LOGIT)))
         for name, spans in votes.items():
             if source := reliable[name].get(span.label):
-                odds[span] *= source.precision / (1 - source.precision) / BASE_ODDS if span in spans else 1 - source.recall
+                odds[span] *= source.odds_of_a_mark if span in spans else 1 - source.recall
     kept_odds = KEPT_ODDS if logits is not None or len(votes) > 1 else 0
     voters = [*votes.values(), {span for span, logit in (logits or {}).items() if logit > 0}]
     kept: list[Span] = []

@@ -8,12 +8,20 @@ from itertools import chain
 
 from globalpointer_ner.config import Source
 from globalpointer_ner.config.schema import Data
-from globalpointer_ner.corpus.coverage import audit_declared_labels, infer_coverage, within_coverage
+from globalpointer_ner.corpus.coverage import (
+    annotated_only_for,
+    audit_declared_labels,
+    infer_coverage,
+    labels_of,
+    within_coverage,
+)
 from globalpointer_ner.corpus.duplicates import ScoredTexts, text_key
 from globalpointer_ner.corpus.hold_out import hold_out
+from globalpointer_ner.corpus.label_model import combine
 from globalpointer_ner.corpus.labels import label_mapping, relabel
 from globalpointer_ner.corpus.migrations import ScoredTextsV1, hold_out_v1
 from globalpointer_ner.corpus.passages import Passage, cut_passages
+from globalpointer_ner.corpus.weak import WeakData, weak_data
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document
 from globalpointer_ner.errors import DataError, Findings
 from globalpointer_ner.io.catalog import DATASET_PREFIX, find_dataset
@@ -32,6 +40,7 @@ class LabelledData:
     Attributes:
         train_as_read: `train`, with the labels that its files have.
         mapping: The labels that the config changes, each with its new name, or None if it is left out.
+        weak: The documents of each source with `weak: true`, none of which is in `train`.
     """
 
     train: list[Document]
@@ -39,6 +48,7 @@ class LabelledData:
     test: list[Document]
     train_as_read: list[Document]
     mapping: dict[str, str | None]
+    weak: dict[str, list[Document]]
 
 
 @dataclass(frozen=True)
@@ -46,10 +56,13 @@ class Splits:
     """The data of a run.
 
     Attributes:
+        train: The gold training documents, or the weak ones if there is no gold.
         dev: The same list as `train` if there is too little data to hold any out.
         dev_held_out: Whether the config gave no dev.
         held_out: Dev with the labels that its files have, if it was taken from train.
         divided: The long documents that were cut into passages, most of which are in `train`.
+        replay: Text that the `start_from` model was trained on, without labels; None if its run is not at hand.
+        earlier_dev: That run's dev data.
     """
 
     train: list[Document]
@@ -62,6 +75,19 @@ class Splits:
     mapping: dict[str, str | None]
     held_out: list[Document] = field(default_factory=list)
     divided: list[Document] = field(default_factory=list)
+    weak: WeakData = field(default_factory=WeakData)
+    replay: list[Document] | None = None
+    earlier_dev: list[Document] = field(default_factory=list)
+
+    @property
+    def has_dev(self) -> bool:
+        """False if the config gave no dev, and none was held out."""
+        return self.dev is not self.train
+
+    @cached_property
+    def taught(self) -> list[Document]:
+        """The documents that are trained on with labels: gold, and then weak ones as their sources label them."""
+        return [*self.train, *combine(self.weak)]
 
     @cached_property
     def dev_is_train(self) -> bool:
@@ -75,16 +101,19 @@ class Splits:
 
     def languages(self) -> list[str]:
         """The languages of the labelled and unlabelled text."""
-        return sorted({*(document.language or UNKNOWN_LANGUAGE for document in self.train), *self.unlabeled})
+        return sorted({*(document.language or UNKNOWN_LANGUAGE for document in self.taught), *self.unlabeled})
 
     def describe(self) -> str:
         entities = sum(len(document.spans) for document in self.train)
-        scored = f"{len(self.dev):,} dev; {len(self.test):,} test"
-        return f"{len(self.train):,} training documents with {entities:,} entities; {scored}."
+        weak = f"{len(self.weak.texts):,} with weak labels; " if self.weak.texts else ""
+        scored = f"{len(self.dev) * self.has_dev:,} dev; {len(self.test):,} test"
+        return f"{len(self.train):,} training documents with {entities:,} entities; {weak}{scored}."
 
     def hashes(self) -> dict[str, str]:
         """A digest of each part's content. Moving a file or saving it in another format changes none."""
-        parts = {"train": self.train, "dev": self.dev, "test": self.test}
+        parts = {"train": self.train, "dev": self.dev, "test": self.test, "replay": self.replay or []}
+        for number, source in enumerate(self.weak.sources):
+            parts[f"weak.{number}"] = [Document(text, tuple(sorted(spans))) for text, spans in source.spans.items()]
         parts |= {f"unlabeled.{language}": documents for language, documents in self.unlabeled.items()}
         for number, group in enumerate(self.parallel):
             parts |= {f"parallel.{number}.{language}": documents for language, documents in group.items()}
@@ -101,8 +130,10 @@ def read_splits(data: Data, findings: Findings, distilling: bool = False) -> Spl
     sides = read_translations(data.agreement, findings, labels=True)
     agreement = {language: [relabel(each, labelled.mapping) for each in own] for language, own in sides.items()}
     splits = Splits(labelled.train, labelled.dev, labelled.test, {}, [], agreement, False, labelled.mapping)
-    if not splits.dev:
+    if splits.train and not splits.dev:
         splits = _with_held_out_dev(splits, labelled.train_as_read, data, findings)
+    if labelled.weak:
+        splits = _with_weak_data(splits, labelled.weak, findings)
 
     tested = [*splits.test, *chain.from_iterable(agreement.values())]
     not_unlabelled: Scored
@@ -127,6 +158,8 @@ def read_labelled_data(data: Data, findings: Findings) -> LabelledData:
         sources[split] = sources[split] or [source]
     if not sources["train"]:
         raise DataError("has no train split", data.dataset, "Name one yourself in `data.train`.")
+    sources["weak"] = [source for source in sources["train"] if source.weak]
+    sources["train"] = [source for source in sources["train"] if not source.weak]
     read = {split: _read_each(own, findings) for split, own in sources.items()}
     everything = (document for split in read.values() for own in split.values() for document in own)
     mapping = label_mapping(data, {span.label for document in everything for span in document.spans})
@@ -138,12 +171,18 @@ def read_labelled_data(data: Data, findings: Findings) -> LabelledData:
     audit_declared_labels(by_source, findings)
     covered = chain(*by_source.values()) if data.split_version == 1 else infer_coverage(by_source, findings)
     train = list(map(within_coverage, covered))
-    if not any(document.spans for document in train):
-        hint = "`gpner check` shows how the file is read."
-        raise DataError("the training data has no entities", sources["train"][0].path, hint)
+    weak = {name: list(map(within_coverage, mapped(own))) for name, own in read["weak"].items()}
+    for name, documents in (({sources["train"][0].path: train} if train else {}) | weak).items():
+        if not any(document.spans for document in documents):
+            raise DataError("the training data has no entities", name, "`gpner check` shows how the file is read.")
     dev, test = (list(map(within_coverage, mapped(chain(*read[split].values())))) for split in ("dev", "test"))
+    if train and (only_weak := labels_of(chain(*weak.values())) - labels_of([*train, *dev, *test])):
+        message = f"only weak sources have {', '.join(sorted(only_weak))}, so gold counts as not annotated for that"
+        findings.notice("only weak", "data.train", message)
+        annotated = labels_of([*train, *dev, *test])
+        train, dev, test = (annotated_only_for(annotated, own) for own in (train, dev, test))
     as_read = list(_with_inferred_labels(chain(*read["train"].values()), train, mapping))
-    return LabelledData(train, dev, test, as_read, mapping)
+    return LabelledData(train, dev, test, as_read, mapping, weak)
 
 
 def content_digest(documents: Iterable[Document]) -> str:
@@ -205,6 +244,19 @@ def _with_held_out_dev(splits: Splits, as_read: list[Document], data: Data, find
         held_out=[passages[position].of(as_read) for position in sorted(held)],
         divided=divided,
     )
+
+
+def _with_weak_data(splits: Splits, sources: dict[str, list[Document]], findings: Findings) -> Splits:
+    weak = weak_data(sources, splits.train, [*splits.dev, *splits.test, *splits.divided])
+    if splits.train:
+        return replace(splits, weak=weak)
+    train = [document for document in combine(weak) if document.labels]
+    if not any(document.spans for document in train):
+        raise DataError("has no entities outside the texts of dev and test", "data.train", "Give it other texts.")
+    if not splits.dev:
+        message = "all labels are weak, so the run has no honest score. Correct a hundred texts, and add them as gold"
+        findings.warn("no gold", "data.train", message)
+    return replace(splits, train=train, dev=splits.dev or train, weak=WeakData(weak.sources))
 
 
 def _without(scored: Scored, sides: Translations, findings: Findings) -> Translations:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from globalpointer_ner.corpus.duplicates import ScoredTexts
 from globalpointer_ner.documents import Document, Span
-from globalpointer_ner.errors import Findings
 
 
 @dataclass(frozen=True)
@@ -31,23 +31,26 @@ class WeakSource:
 
 @dataclass(frozen=True)
 class WeakData:
-    """A run's weak sources, and the texts that it learns from them: each once, without entities, and none of gold's."""
+    """A run's weak sources.
+
+    Attributes:
+        texts: What is learned from them: each of their texts once, without entities, and none that has gold labels.
+        gold: The gold training documents. Where a source has the same texts, they show how reliable it is.
+    """
 
     sources: list[WeakSource] = field(default_factory=list)
     texts: list[Document] = field(default_factory=list)
+    gold: list[Document] = field(default_factory=list)
 
 
-def weak_data(sources: Mapping[str, Sequence[Document]], gold: Iterable[Document], findings: Findings) -> WeakData:
-    """Where a weak source has a text of `gold`, it only shows how reliable that source is."""
-    labelled = ScoredTexts(gold)
+def weak_data(sources: Mapping[str, Sequence[Document]], gold: list[Document], scored: Iterable[Document]) -> WeakData:
+    """`gold` is for training, and `scored` is dev and test."""
+    labelled = ScoredTexts([*gold, *scored])
     texts: dict[str, Document] = {}
-    for name, documents in sources.items():
-        if not any(document.spans for document in documents):
-            findings.warn("no weak entities", name, "has no entities, so it teaches nothing")
-        for document in documents:
-            if document.text not in texts and document.text not in labelled:
-                texts[document.text] = replace(document, entities=None, labels=None, complete=True)
-    return WeakData([WeakSource.of(name, documents) for name, documents in sources.items()], list(texts.values()))
+    for document in chain(*sources.values()):
+        if document.text not in texts and document.text not in labelled:
+            texts[document.text] = replace(document, entities=None, labels=None, complete=True)
+    return WeakData([WeakSource.of(name, own) for name, own in sources.items()], list(texts.values()), gold)
 
 
 def plain_spans(spans: Iterable[Span]) -> frozenset[Span]:

@@ -3,20 +3,22 @@
 import random
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Literal
 
 from globalpointer_ner.config.schema import Training
-from globalpointer_ner.encoding.alignment import Example
+from globalpointer_ner.documents import Document
+from globalpointer_ner.encoding.alignment import Example, join_examples
 from globalpointer_ner.encoding.batches import group_by_length
-from globalpointer_ner.training.dataset import Dataset
+from globalpointer_ner.errors import Findings
+from globalpointer_ner.training.dataset import Dataset, windows_of
 
 # Windows are sorted by length within pools of this many batches: little padding, yet new company every epoch.
 POOL_BATCHES = 100
 
-Stream = Literal["labelled", "unlabelled", "parallel"]
+Stream = Literal["labelled", "unlabelled", "parallel", "replay"]
 Row = range  # Neighbouring windows that are joined into one.
 
 
@@ -95,9 +97,10 @@ class Part:
     kind: Stream
     examples: list[Example]
     references: list[Example]
+    weak: bool = False
 
     def share(self, index: int, count: int) -> "Part":
-        return Part(self.kind, self.examples[index::count], self.references[index::count])
+        return Part(self.kind, self.examples[index::count], self.references[index::count], self.weak)
 
 
 @dataclass(frozen=True)
@@ -114,7 +117,7 @@ class Step:
         tokens: Counter[str | None] = Counter()
         for part in parts:
             texts[part.kind] += len(part.examples)
-            for example in part.examples if part.kind != "parallel" else ():
+            for example in part.examples if part.kind in ("labelled", "unlabelled") else ():
                 tokens[example.language] += len(example)
         return cls(parts, texts, tokens)
 
@@ -130,35 +133,48 @@ class Step:
 
 
 class Streams:
-    """The labelled, unlabelled and parallel text, each in an order of its own."""
+    """Each kind of text in an order of its own.
+
+    Attributes:
+        epochs: The order whose passes are the run's epochs: that of all text with labels, gold or weak.
+    """
 
     def __init__(self, dataset: Dataset, training: Training, seed: int) -> None:
         self.dataset = dataset
+        self.training = training
         self.seed = seed
-        special = dataset.tokenizer.special_count
-        window = dataset.settings.max_length - special
-
-        def order(name: str, lengths: list[int], budget: int, join: float = 0.0) -> BatchOrder:
-            return BatchOrder(f"{seed}/{name}", lengths, Packing(budget, special, window, join))
-
-        self.labelled = order("train", [*map(len, dataset.labelled)], training.batch_tokens, training.join)
+        self.labelled = self._labelled_order("train", dataset.labelled)
+        self.epochs = self._labelled_order("train", [*dataset.labelled, *dataset.weak_windows])
         extra = training.unlabeled_tokens or training.batch_tokens
         # A batch for each language, so that every step sees all of them.
         self.unlabelled = {
-            language: order(f"unlabeled/{language}", [*map(len, examples)], extra // len(dataset.unlabelled))
+            language: self._order(f"unlabeled/{language}", [*map(len, examples)], extra // len(dataset.unlabelled))
             for language, examples in dataset.unlabelled.items()
         }
-        self.parallel = order("parallel", [max(map(len, pair)) for pair in dataset.pairs], extra)
+        self.parallel = self._order("parallel", [max(map(len, pair)) for pair in dataset.pairs], extra)
+        self.replay = self._order("replay", [*map(len, dataset.replay)], extra, training.join)
+        self.use_weak([])
 
-    def step(self, number: int, streams: Collection[Stream] = ()) -> Step:
-        """Step `number`, from 0: labelled text, and text from these other streams."""
+    def use_weak(self, documents: Iterable[Document]) -> None:
+        """From now on, a weak step draws from these documents and from gold."""
+        dataset = self.dataset
+        labelled = (document for document in documents if document.labels != frozenset())
+        self._weak_windows = [*dataset.labelled, *windows_of(labelled, dataset.tokenizer, dataset.settings, Findings())]
+        self._weak = self._labelled_order("weak", self._weak_windows)
+
+    def step(self, number: int, streams: Collection[Stream] = (), weak: bool = False) -> Step:
+        """Step `number`, from 0: labelled text, with weak labels or without, and text from these other streams."""
+        order, windows = (self._weak, self._weak_windows) if weak else (self.labelled, self.dataset.labelled)
         rows = []
-        for row in self.labelled.batch(number):
-            neighbours = self.dataset.labelled[row.start : row.stop]
+        for row in order.batch(number):
+            neighbours = windows[row.start : row.stop]
             alike = all(example.kind == neighbours[0].kind for example in neighbours)
             rows += [neighbours] if alike else [[example] for example in neighbours]
         examples = self.dataset.augmentation.vary(rows, random.Random(f"{self.seed}/variation/{number}"))
-        parts = [Part("labelled", examples, [])]
+        parts = [Part("labelled", examples, [], weak)]
+        if "replay" in streams and self.dataset.replay:
+            joined = [join_examples(self.dataset.replay[row.start : row.stop]) for row in self.replay.batch(number)]
+            parts.append(Part("replay", joined, []))
         if "unlabelled" in streams:
             for language, order in self.unlabelled.items():
                 windows = self.dataset.unlabelled[language]
@@ -167,6 +183,14 @@ class Streams:
             pairs = [self.dataset.pairs[row.start] for row in self.parallel.batch(number)]
             parts.append(Part("parallel", [pair[1] for pair in pairs], [pair[0] for pair in pairs]))
         return Step.of(parts)
+
+    def _labelled_order(self, name: str, windows: Sequence[Example]) -> BatchOrder:
+        return self._order(name, [*map(len, windows)], self.training.batch_tokens, self.training.join)
+
+    def _order(self, name: str, lengths: list[int], budget: int, join: float = 0.0) -> BatchOrder:
+        special = self.dataset.tokenizer.special_count
+        packing = Packing(budget, special, self.dataset.settings.max_length - special, join)
+        return BatchOrder(f"{self.seed}/{name}", lengths, packing)
 
 
 def _rows(lengths: Sequence[int], packing: Packing, generator: random.Random) -> list[Row]:

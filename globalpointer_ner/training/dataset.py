@@ -8,8 +8,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from globalpointer_ner.config.schema import Retention
 from globalpointer_ner.corpus.checks import audit_vocabulary
 from globalpointer_ner.corpus.splits import Splits, Translations
+from globalpointer_ner.corpus.weak import WeakData
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document
 from globalpointer_ner.encoding.alignment import Example, encode_documents
 from globalpointer_ner.encoding.pretrained import Pretrained
@@ -18,6 +20,7 @@ from globalpointer_ner.errors import DataError, Findings
 from globalpointer_ner.storage.model_folder import ModelSettings, read_settings
 from globalpointer_ner.training.augmentation import Augmentation
 from globalpointer_ner.training.distillation.examples import encode_scored
+from globalpointer_ner.training.earlier_run import made_up_text
 from globalpointer_ner.training.plan import Plan
 
 
@@ -29,6 +32,8 @@ class Dataset:
         earlier: The settings of the model that training starts from, if any.
         augmentation: Rewrites labelled windows in other cases and layouts.
         pairs: Each a window in a reference language and its translation.
+        replay: Windows on which the model is held to the earlier one.
+        weak_windows: The windows of `weak`'s texts, without labels.
         languages: Those of the labelled and unlabelled text.
     """
 
@@ -40,12 +45,15 @@ class Dataset:
     augmentation: Augmentation
     unlabelled: dict[str, list[Example]]
     pairs: list[tuple[Example, Example]]
+    replay: list[Example]
+    weak: WeakData
+    weak_windows: list[Example]
     languages: list[str | None]
 
     def used_ids(self) -> NDArray[np.int64]:
         used = self.augmentation.used.copy()
         used[[0, *self.tokenizer.prefix, *self.tokenizer.suffix]] = True
-        for example in chain(self.labelled, *self.unlabelled.values(), *self.pairs):
+        for example in chain(self.labelled, self.weak_windows, *self.unlabelled.values(), *self.pairs):
             used[example.ids] = True
         return np.flatnonzero(used)
 
@@ -57,11 +65,10 @@ def prepare(plan: Plan, splits: Splits) -> Dataset:
     earlier = read_settings(Path(pretrained.name)) if plan.from_model else None
     settings = plan.model
     tokenizer = Tokenizer(pretrained.backend, settings.splitting, settings.whole_words)
-    audit_vocabulary([*splits.train, *splits.other_text()], tokenizer, findings)
+    audit_vocabulary([*splits.taught, *splits.other_text()], tokenizer, findings)
 
     def encode(documents: Iterable[Document]) -> list[Example]:
-        named = (replace(document, language=document.language or UNKNOWN_LANGUAGE) for document in documents)
-        return [*chain.from_iterable(encode_documents(named, tokenizer, settings, findings))]
+        return windows_of(documents, tokenizer, settings, findings)
 
     def encode_unlabelled(documents: list[Document]) -> list[Example]:
         """A method may have had it scored."""
@@ -72,7 +79,7 @@ def prepare(plan: Plan, splits: Splits) -> Dataset:
     if not any(len(example.gold) for example in labelled):
         hint = "`gpner check --encoder` says why each is lost."
         raise DataError("no training entity fits this encoder's tokens and `model.max_span`", "data.train", hint)
-    encode(chain(splits.dev if splits.dev is not splits.train else (), splits.test))  # To report what cannot be found.
+    encode(chain(splits.dev if splits.has_dev else (), splits.test))  # To report what cannot be found.
     unlabelled = {language: encode_unlabelled(documents) for language, documents in splits.unlabeled.items()}
     pairs = []
     taught = {document.language for document in splits.train}
@@ -89,9 +96,36 @@ def prepare(plan: Plan, splits: Splits) -> Dataset:
     if empty:
         raise DataError("has no usable text", empty[0], "Give it one sentence a line.")
     augmentation = Augmentation(labelled, tokenizer, settings, plan.training.recase, plan.training.relayout)
-    languages: list[str | None] = [*splits.languages()]
     findings.log()
-    return Dataset(pretrained, earlier, settings, tokenizer, labelled, augmentation, unlabelled, pairs, languages)
+    return Dataset(
+        pretrained=pretrained,
+        earlier=earlier,
+        settings=settings,
+        tokenizer=tokenizer,
+        labelled=labelled,
+        augmentation=augmentation,
+        unlabelled=unlabelled,
+        pairs=pairs,
+        replay=encode(_replay(plan, splits, pretrained)),
+        weak=splits.weak,
+        weak_windows=encode(splits.weak.texts),
+        languages=[*splits.languages()],
+    )
+
+
+def windows_of(
+    documents: Iterable[Document], tokenizer: Tokenizer, settings: ModelSettings, findings: Findings
+) -> list[Example]:
+    """The windows of all these documents, each of which has a language."""
+    named = (replace(document, language=document.language or UNKNOWN_LANGUAGE) for document in documents)
+    return [*chain.from_iterable(encode_documents(named, tokenizer, settings, findings))]
+
+
+def _replay(plan: Plan, splits: Splits, pretrained: Pretrained) -> list[Document]:
+    retention = plan.methods.get("retention")
+    if not (plan.from_model and isinstance(retention, Retention) and retention.replay):
+        return []
+    return made_up_text(splits.taught, pretrained.backend) if splits.replay is None else splits.replay
 
 
 def _pairs(group: Translations, taught: set[str | None]) -> Iterator[Sequence[Document]]:

@@ -15,6 +15,9 @@ from globalpointer_ner.training.dataset import Dataset
 from globalpointer_ner.training.methods.base import Method
 from globalpointer_ner.training.passes import Passes
 
+# On weak labels, this fraction of tokens is hidden, so that the model learns contexts and not the sources' mistakes.
+WEAK_MASKING = 0.15
+
 
 class Result(NamedTuple):
     """A part's share of the step's objective, and of each of its named terms."""
@@ -51,6 +54,11 @@ class Objective(nn.Module):
         methods = {name: self.methods[name] for name in weights if part.kind in self.methods[name].reads}
         copies = max((method.dropout_passes for method in methods.values()), default=1)
         passes = Passes(self.model, self.embeddings, self.dataset, part, step, copies)
+        if part.weak and WEAK_MASKING:
+            passes.hide(
+                passes.batch.content
+                & (torch.rand(passes.batch.ids.shape, device=passes.batch.ids.device) < WEAK_MASKING)
+            )
         terms = {"loss": task_loss(passes)} if part.kind == "labelled" else {}
         summands = list(terms.values())
         for name, method in methods.items():

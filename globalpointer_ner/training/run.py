@@ -8,6 +8,7 @@ from globalpointer_ner.corpus.splits import Splits, read_splits
 from globalpointer_ner.errors import Findings, logger
 from globalpointer_ner.progress import Report
 from globalpointer_ner.training.clock import Stopwatch
+from globalpointer_ner.training.earlier_run import with_earlier_run
 from globalpointer_ner.training.launch import from_first_process, is_main_process
 from globalpointer_ner.training.run_folder import RunFolder
 from globalpointer_ner.training.run_record import RunRecord
@@ -34,6 +35,8 @@ def train(
 def _read_data(config: Config) -> Splits:
     findings = Findings()
     splits = read_splits(config.data, findings, distilling=config.distillation is not None)
+    if config.model.start_from:
+        splits = from_first_process(lambda: with_earlier_run(config, splits, findings))
     logger.info("%s", splits.describe())
     audit_splits({"train": splits.train, "dev": splits.dev, "test": splits.test}, findings)
     findings.log()

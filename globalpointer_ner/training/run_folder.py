@@ -27,7 +27,7 @@ from globalpointer_ner.training.planning.resolved import resolved_config
 from globalpointer_ner.training.run_record import FORMAT_VERSION, HELD_OUT_FILE, RunRecord, record_from
 from globalpointer_ner.training.trained_on import TRAINED_ON_FILE, texts_of_run
 
-_NOT_IN_RECORDS = {"labels", "complete"}
+_NOT_IN_RECORDS = {"labels", "complete", "weak"}
 
 
 class RunFolder:
@@ -258,7 +258,7 @@ def _in_memory(config: Config) -> dict[str, Source]:
 def _data_files(config: Config, splits: Splits) -> dict[str, Iterable[Document]]:
     """The documents that a run writes out, by file name."""
     given = {name: read_documents(source, Findings()) for name, source in _in_memory(config).items()}
-    return {**given, HELD_OUT_FILE: splits.held_out} if splits.dev_held_out else {**given}
+    return {**given, HELD_OUT_FILE: splits.held_out} if splits.dev_held_out and splits.has_dev else {**given}
 
 
 def _as_lines(documents: Iterable[Document]) -> str:

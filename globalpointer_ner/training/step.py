@@ -24,6 +24,7 @@ from globalpointer_ner.training.objective import Objective
 from globalpointer_ner.training.optimiser import build_optimiser, prepare_update
 from globalpointer_ner.training.plan import Plan
 from globalpointer_ner.training.schedule import Schedule
+from globalpointer_ner.training.weak_stages import WeakStages
 
 
 class TrainingState:
@@ -37,8 +38,11 @@ class TrainingState:
         self.device = device = training_device(training.device)
         self.streams = Streams(dataset, training, plan.seed)
         # The steps that the run's epochs have, which no revision of the schedule goes past.
-        self.most_steps = self.streams.labelled.epoch_ends(training.epochs)[-1] if training.epochs else math.inf
+        self.most_steps = self.streams.epochs.epoch_ends(training.epochs)[-1] if training.epochs else math.inf
         self.schedule = Schedule(int(min(self.most_steps, training.max_steps or math.inf)), training.revisions)
+        self.stages = WeakStages(dataset) if dataset.weak_windows else None
+        if self.stages:
+            self.streams.use_weak(self.stages.documents)
 
         model = build_model(plan, dataset)
         suit_machine(model, device, training.gradient_checkpointing)
@@ -57,8 +61,10 @@ class TrainingState:
 
     def step(self, number: int) -> dict[str, float]:
         """Take step `number`, from 0, and return what there is to log of it."""
-        weights = self.objective.weights(self.schedule.progress(number + 1))
-        step = self.streams.step(number, {stream for name in weights for stream in self.methods[name].reads})
+        progress = self.schedule.progress(number + 1)
+        weights = self.objective.weights(progress)
+        streams = {stream for name in weights for stream in self.methods[name].reads}
+        step = self.streams.step(number, streams, weak=self._enter_stage(progress))
         logged = self.gradients(number, step, weights)
         rate = self.schedule.rate(number, self.training.warmup)
         self.scaler.unscale_(self.optimiser)
@@ -73,6 +79,12 @@ class TrainingState:
             method = self.methods[name]
             logged |= method.after_step(logged, step) | {f"{name}_weight": weight}
         return logged | {"learning_rate": self.training.learning_rate * rate}
+
+    @property
+    def teaches_from(self) -> float:
+        """The progress before which no model is kept for good: dev cannot show what some methods gain."""
+        last_stage = self.stages.last_stage_from if self.stages else 0.0
+        return max([last_stage, *(method.teaches_from for method in self.methods.values())])
 
     def gradients(self, number: int, step: Step, weights: Mapping[str, float]) -> dict[str, float]:
         """Fill every `.grad` with the whole step's gradient, and return the step's terms."""
@@ -101,6 +113,7 @@ class TrainingState:
             "scaler": self.scaler.state_dict(),
             "methods": {name: method.state() for name, method in self.methods.items()},
             "splits": self.splits,
+            "stages": self.stages.state() if self.stages else None,
         }
 
     @torch.no_grad()
@@ -113,6 +126,20 @@ class TrainingState:
         for name, own in state["methods"].items():
             self.methods[name].restore(own)
         self.splits = max(self.splits, state["splits"])
+        if self.stages:
+            self.stages.restore(state["stages"])
+            self.streams.use_weak(self.stages.documents)
+
+    def _enter_stage(self, progress: float) -> bool:
+        """Whether weak labels are learned from at this progress. A new round first relabels their texts."""
+        if not self.stages:
+            return False
+        stage = self.stages.at(progress)
+        if stage.round > self.stages.round:
+            with self.recognizer() as recognizer:
+                self.stages.relabel(recognizer, stage.round)
+            self.streams.use_weak(self.stages.documents)
+        return stage.weak
 
     def _trained(self) -> dict[str, torch.nn.Parameter]:
         return {name: value for name, value in self.objective.named_parameters() if value.requires_grad}

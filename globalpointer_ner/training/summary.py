@@ -1,6 +1,13 @@
 """A run's results: the saved model's scores, the plots, and `summary.json`."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from globalpointer_ner.corpus.coverage import annotated_only_for, within_coverage
 from globalpointer_ner.corpus.splits import Splits
+from globalpointer_ner.corpus.weak import WeakSource
+from globalpointer_ner.documents import Document, Entity
 from globalpointer_ner.errors import logger
 from globalpointer_ner.evaluation.agreement import model_agreement
 from globalpointer_ner.evaluation.evaluate import Evaluation
@@ -19,31 +26,26 @@ from globalpointer_ner.training.trainer import Progress
 def write_summary(plan: Plan, splits: Splits, progress: Progress, folder: RunFolder) -> None:
     """Score the saved model and finish the run's folder."""
     recognizer = Recognizer.load(folder.model, device=plan.training.device)
-    best = recognizer.settings.training
+    facts = recognizer.settings.training
     summary = {
         "format_version": FORMAT_VERSION,
         "steps": progress.step,
-        "best_step": best["step"],
+        "best_step": facts["step"],
         "train_seconds": round(progress.seconds, 2),
         "threshold": recognizer.settings.threshold,
-        "dev": best["dev"],
     }
-    if not best["dev"]["gold"]:
-        logger.warning("The dev data has no entities, so its scores are 0 and the last model was kept.")
-    elif not best["dev"]["predicted"]:
-        logger.warning(
-            "The model predicts no entities on dev. It may need more steps (this run took %d), another "
-            "`training.learning_rate`, or more examples of each label. It is saved all the same.",
-            progress.step,
-        )
-    if not any(document.complete for document in splits.dev):
-        logger.warning(
-            "Dev has unmarked entities, so its precision is truly higher than is shown, scores are not calibrated, "
-            "and the last model was kept. A few hundred fully labelled texts as `data.dev` would mend that."
-        )
+    if splits.has_dev:
+        summary["dev"] = facts["dev"] | ({"is_training_text": True} if splits.dev_is_train else {})
+        _warn_about_dev(facts["dev"], splits.dev, progress.step)
     if splits.test:
-        summary["test"] = Evaluation(splits.test, [*recognizer.tag(splits.test)]).scores
-        write_card(folder.model, recognizer.settings.model_copy(update={"training": best | {"test": summary["test"]}}))
+        summary["test"] = _scores(recognizer, splits.test)
+        write_card(folder.model, recognizer.settings.model_copy(update={"training": facts | {"test": summary["test"]}}))
+    if splits.weak.sources:
+        summary["weak"] = {source.name: _weak_scores(source, splits, recognizer) for source in splits.weak.sources}
+    if plan.from_model:
+        summary["start_from"] = _before_and_after(
+            Recognizer.load(plan.encoder, device=plan.training.device), recognizer, splits
+        )
     if splits.agreement:
         summary["agreement"] = model_agreement(splits.agreement, recognizer)
     events = folder.events()
@@ -53,3 +55,52 @@ def write_summary(plan: Plan, splits: Splits, progress: Progress, folder: RunFol
         METHODS[name].plot(events, folder.plot(name))
     atomic.write_json(folder.summary, summary)
     remove_checkpoints(folder.checkpoints)
+
+
+def _scores(recognizer: Recognizer, documents: Sequence[Document]) -> dict[str, Any]:
+    return Evaluation(documents, list(recognizer.tag(documents))).scores
+
+
+def _weak_scores(source: WeakSource, splits: Splits, recognizer: Recognizer) -> dict[str, Any] | None:
+    """The F1 of a weak source and of the model, on the dev texts and labels that the source has; None if it has none."""
+    dev = [document for document in splits.dev if splits.has_dev and document.text in source.spans]
+    dev = [within_coverage(replace(each, labels=frozenset(filter(each.covers, source.labels)))) for each in dev]
+    given = [
+        [Entity(*span.key, each.text[span.start : span.end], 1.0) for span in source.spans[each.text]] for each in dev
+    ]
+    scores = Evaluation(dev, given).scores
+    if not scores["gold"]:
+        return None
+    return {"f1": scores["f1"], "model_f1": _scores(recognizer, dev)["f1"], "gold": scores["gold"]}
+
+
+def _before_and_after(earlier: Recognizer, recognizer: Recognizer, splits: Splits) -> dict[str, Any]:
+    """F1 before and after training on, for the earlier run's dev data and the new data, as far as there is any."""
+    old = annotated_only_for(frozenset(earlier.labels), splits.earlier_dev)
+    parts = {"old dev": old, "new training text" if splits.dev_is_train else "new dev": splits.dev}
+    compared = {}
+    for name, documents in parts.items():
+        if documents:
+            before = _scores(earlier, documents)
+            compared[name] = {
+                "before": before["f1"],
+                "after": _scores(recognizer, documents)["f1"],
+                "gold": before["gold"],
+            }
+    return compared
+
+
+def _warn_about_dev(scores: dict[str, Any], dev: Sequence[Document], steps: int) -> None:
+    if not scores["gold"]:
+        logger.warning("The dev data has no entities, so its scores are 0 and the last model was kept.")
+    elif not scores["predicted"]:
+        logger.warning(
+            "The model predicts no entities on dev. It may need more steps (this run took %d), another "
+            "`training.learning_rate`, or more examples of each label. It is saved all the same.",
+            steps,
+        )
+    if not any(document.complete for document in dev):
+        logger.warning(
+            "Dev has unmarked entities, so its precision is truly higher than is shown, scores are not calibrated, "
+            "and the last model was kept. A few hundred fully labelled texts as `data.dev` would fix that."
+        )

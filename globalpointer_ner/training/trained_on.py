@@ -26,7 +26,7 @@ def trained_on(settings: ModelSettings, model: Path | None) -> TrainedTexts:
 
 def texts_of_run(config: Config, splits: Splits) -> TrainedTexts:
     """The texts that a new run trains on, and those of its `start_from` model and its teacher."""
-    texts = TrainedTexts.of(document.text for document in (*splits.train, *splits.divided))
+    texts = TrainedTexts.of(document.text for document in (*splits.taught, *splits.divided))
     for model in map(find_model, config.models().values()):
         texts |= trained_on(read_settings(model), model)
     return texts

@@ -12,6 +12,7 @@ from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.errors import Interrupted, logger
 from globalpointer_ner.progress import Report
 from globalpointer_ner.storage.checkpoints import load_checkpoint, save_checkpoint
+from globalpointer_ner.storage.model_folder import ModelSettings
 from globalpointer_ner.training.clock import MOST_VALIDATIONS, Clock, Length, ScoringTimes, Stopwatch, tagging_seconds
 from globalpointer_ner.training.dataset import Dataset
 from globalpointer_ner.training.distributed import on_any_process
@@ -20,7 +21,7 @@ from globalpointer_ner.training.plan import Plan
 from globalpointer_ner.training.run_folder import RunFolder
 from globalpointer_ner.training.step import TrainingState
 from globalpointer_ner.training.tensorboard_log import TensorBoardLog
-from globalpointer_ner.training.validation import save_model, validate
+from globalpointer_ner.training.validation import save_model, validate, with_language_thresholds
 
 # What the clock allows for work that it cannot time beforehand: saving the model, and drawing the plots.
 BYTES_SAVED_A_SECOND = 3e8
@@ -159,34 +160,39 @@ class _Trainer:
             return step % every == 0
         if every == "end" or self.clock:  # The clock has yet to choose.
             return False
-        ends = self.state.streams.labelled.epoch_ends_until(self.state.schedule.steps)
+        ends = self.state.streams.epochs.epoch_ends_until(self.state.schedule.steps)
         return step in ends[:: -math.ceil(len(ends) / MOST_VALIDATIONS)]
 
     def _validate(self) -> None:
         """Score the model on dev, and save it unless an earlier one was better by more than the margin."""
         progress = self.progress
         steps = self.state.schedule.steps
+        if not self.splits.has_dev:
+            self._save(with_language_thresholds(self.plan.model, self.state, []))
+            return
         scores, settings = validate(self.state, self.splits.dev, self.plan.tune_threshold)
         f1 = scores["f1"]
-        # Dev cannot show what some methods gain, so a model from before they began must not win on it.
-        teaches_from = max((method.teaches_from for method in self.state.methods.values()), default=0)
-        # Nor can an incompletely annotated dev set choose: it would favour the model that finds least.
+        # An incompletely annotated dev set cannot choose: it would favour the model that finds least.
         blind = not any(document.complete for document in self.splits.dev) and progress.step < steps
-        provisional = blind or self.state.schedule.progress(progress.step) <= teaches_from
+        provisional = blind or self.state.schedule.progress(progress.step) <= self.state.teaches_from
         if progress.provisional and not provisional:
             progress.best_f1 = -1.0
         progress.provisional = provisional
         better = f1 > progress.best_f1
         event = {f"dev_{name}": scores[name] for name in ("f1", "precision", "recall")}
         self._log(event | {"threshold": settings.threshold})
-        logger.info("Step %d of %d: dev F1 %.2f on %s entities", progress.step, steps, 100 * f1, f"{scores['gold']:,}")
+        name = "F1 on training text" if self.splits.dev_is_train else "dev F1"
+        logger.info("Step %d of %d: %s %.2f (%s entities)", progress.step, steps, name, 100 * f1, f"{scores['gold']:,}")
         # A model that has yet to find anything is not stale.
         progress.stale = 0 if better or progress.best_f1 <= 0 or provisional else progress.stale + 1
         if f1 >= progress.best_f1 - self.plan.training.dev_margin:
             progress.best_f1 = max(progress.best_f1, f1)
-            if is_main_process():
-                facts = settings.training | {"step": progress.step, "dev": scores}
-                save_model(self.state, settings.model_copy(update={"training": facts}), self.folder.model)
+            self._save(settings, dev=scores)
+
+    def _save(self, settings: ModelSettings, **facts: Any) -> None:
+        if is_main_process():
+            facts = settings.training | {"step": self.progress.step, **facts}
+            save_model(self.state, settings.model_copy(update={"training": facts}), self.folder.model)
 
     def _clock_is_due(self) -> bool:
         """Never among steps that a resumed run takes again, as their decisions are on record."""
@@ -220,8 +226,9 @@ class _Trainer:
     def _time_scoring(self) -> ScoringTimes:
         weights = sum(parameter.numel() for parameter in self.state.objective.model.parameters())
         saving = 4 * weights / BYTES_SAVED_A_SECOND
+        dev = self.splits.dev if self.splits.has_dev else []
         with self.state.recognizer() as recognizer:
-            validation = tagging_seconds(recognizer, self.splits.dev) / process_count()
+            validation = tagging_seconds(recognizer, dev) / process_count()
         with self.state.recognizer("fp32") as recognizer:  # Test is scored as users get the model.
             testing = tagging_seconds(recognizer, self.splits.test)
         return ScoringTimes(validation + saving, saving + testing + PLOTTING_SECONDS)

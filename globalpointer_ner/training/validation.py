@@ -16,17 +16,17 @@ from globalpointer_ner.training.step import TrainingState
 
 
 def validate(state: TrainingState, dev: Sequence[Document], tune: bool = True) -> tuple[dict[str, Any], ModelSettings]:
-    """Dev scores, and the settings that give them."""
-    settings, earlier = state.dataset.settings, state.dataset.earlier
+    """Dev scores, and the settings that give them. With `tune`, dev may move the threshold."""
+    planned = state.dataset.settings
     # Where entities were never marked, right answers would count as wrong ones.
     whole = [document for document in dev if document.complete]
     dev = whole or dev
-    raw = _predict(state, dev, MIN_LOGIT if tune else settings.threshold)
-    settings = (fit_decisions if whole else fit_despite_gaps)(settings, dev, raw, tune)
-    if tune and earlier:
-        settings = _keep_thresholds(settings, earlier, dev)
+    raw = _predict(state, dev, min(MIN_LOGIT, planned.threshold) if tune else planned.threshold)
+    settings = (fit_decisions if whole else fit_despite_gaps)(planned, dev, raw, tune)
+    if tune and state.dataset.earlier:
+        settings = _keep_thresholds(settings, state.dataset.earlier, dev)
     if tune:
-        settings = _with_language_thresholds(settings, state, dev)
+        settings = with_language_thresholds(settings, state, dev)
     floor = minimum_logits(settings)
     if len(set(floor.values())) > 1:  # A span that fails its own label's may have displaced one that passes.
         raw = _predict(state, dev, floor)
@@ -34,7 +34,7 @@ def validate(state: TrainingState, dev: Sequence[Document], tune: bool = True) -
 
 
 def _predict(state: TrainingState, dev: Sequence[Document], floor: Threshold) -> list[list[RawSpan]]:
-    """With raw scores. Each process takes its share of the documents."""
+    """Spans with their logits. Each process takes its part of the documents."""
     own = range(process_rank(), len(dev), process_count())
     with state.recognizer() as recognizer:
         found = list(recognizer.raw_stream([dev[index].text for index in own], floor))
@@ -46,12 +46,13 @@ def _keep_thresholds(settings: ModelSettings, earlier: ModelSettings, dev: Seque
     """The earlier model's, for its labels of which dev says nothing."""
     silent = (label for label in earlier.labels if not any(document.covers(label) for document in dev))
     kept = {label: earlier.label_thresholds.get(label, earlier.threshold) for label in silent}
-    return settings.model_copy(update={"label_thresholds": settings.label_thresholds | kept})
+    return settings.model_copy(update={"label_thresholds": kept})
 
 
-def _with_language_thresholds(settings: ModelSettings, state: TrainingState, dev: Sequence[Document]) -> ModelSettings:
+def with_language_thresholds(settings: ModelSettings, state: TrainingState, dev: Sequence[Document]) -> ModelSettings:
     """Those that methods learnt without labels, for languages of which dev says nothing."""
-    known, learnt = {document.language for document in dev}, dict[str, float]()
+    known = {document.language for document in dev}
+    learnt = {name: value for name, value in settings.language_thresholds.items() if name not in known}
     for method in state.methods.values():
         learnt |= {name: value for name, value in method.language_thresholds().items() if name not in known}
     return settings.model_copy(update={"language_thresholds": learnt})

@@ -1,8 +1,9 @@
-"""Keep an earlier model's labels on text that was annotated only for others. With t the earlier model's scores:
+"""Keep what the `start_from` model knew. With t its scores, which are held fixed, and D the sigmoid KL:
 
-    objective = L + w · D(t, s)        over the earlier labels that a text's source does not cover
+    objective = L + w · D(t, s)
 
-D is the sigmoid KL, and the earlier model is held fixed.
+D is taken over all the earlier labels on replayed text, and on the new text over those that it is not annotated for.
+`earlier_run.py` finds the text to replay.
 """
 
 from pathlib import Path
@@ -17,10 +18,13 @@ from globalpointer_ner.training.dataset import Dataset
 from globalpointer_ner.training.methods.base import Method
 from globalpointer_ner.training.passes import Passes
 
+# The logit of a span that is certainly no entity.
+NO_ENTITY = -10.0
+
 
 class Retention(Method):
     term_name = "retention_divergence"
-    reads = frozenset({"labelled"})
+    reads = frozenset({"labelled", "replay"})
     settings: schema.Retention
 
     def __init__(self, settings: schema.Retention, dataset: Dataset) -> None:
@@ -28,23 +32,41 @@ class Retention(Method):
         assert dataset.earlier
         self.earlier = SpanModel.load(Path(dataset.pretrained.name), dataset.earlier).requires_grad_(False)
         self.max_spans = [dataset.earlier.limits_of(label).max_span for label in dataset.earlier.labels]
+        self.flat = dataset.settings.decoding == "flat"
 
     @classmethod
     def applies(cls, dataset: Dataset) -> bool:
         old = set(dataset.earlier.labels if dataset.earlier else ())
-        return any(example.labels is not None and old - example.labels for example in dataset.labelled)
+        unannotated = any(example.labels is not None and old - example.labels for example in dataset.labelled)
+        return unannotated or bool(dataset.replay)
 
     def weight(self, progress: float) -> float:
         return self.settings.weight
 
     def term(self, passes: Passes, weight: float) -> Tensor:
-        batch, scores = passes.batch, passes.scores[0]
+        batch = passes.batch
+        scores = passes.scores[0]
+        count = len(self.max_spans)  # New labels come last.
+        kept = ~passes.covered[:, :count] | (passes.part.kind == "replay")
+        if not kept.any():
+            return scores.new_zeros(()) * scores.sum()
         with torch.no_grad():
             earlier = self.earlier.eval()(batch.ids, batch.capitals, batch.breaks, batch.attention, scores.shape[-1])
-        # It never learned anything of spans that were too wide for it, so they count as none.
-        lowest = earlier.min().clamp_max(-10)
+        # It never learned anything of spans that were too wide for it.
         for label, max_span in enumerate(self.max_spans):
-            earlier[:, label, :, max_span or scores.shape[-1] :] = lowest
-        count = earlier.shape[1]  # New labels come last.
-        divergence = sigmoid_kl(earlier, scores[:, :count], batch.candidates[:, :count]) * ~passes.covered[:, :count]
+            earlier[:, label, :, max_span or scores.shape[-1] :] = NO_ENTITY
+        # A new label for some words corrects the old one, as a model can give them only one.
+        corrected = _overlapping(passes.gold) if self.flat else passes.gold.any(1, keepdim=True)
+        earlier = torch.where(corrected, earlier.clamp_max(NO_ENTITY), earlier)
+        divergence = sigmoid_kl(earlier, scores[:, :count], batch.candidates[:, :count]) * kept
         return passes.mean(divergence) * count / scores.shape[1]
+
+
+def _overlapping(gold: Tensor) -> Tensor:
+    """True at the spans that share a token with a gold span: `[batch, label, start, width]` to one for all labels."""
+    length, width = gold.shape[-2:]
+    starts = torch.arange(length, device=gold.device)[:, None]
+    ends = starts + torch.arange(width, device=gold.device)
+    # For each token, the furthest end of a gold span that starts there or before.
+    reach = torch.where(gold.any(1), ends, -1).amax(-1).cummax(-1).values
+    return (reach[:, ends.clamp_max(length - 1)] >= starts)[:, None]

@@ -28,7 +28,7 @@ def choose_preset(config: Config, splits: Splits, minutes: float | None = None) 
     """Small data gets a large encoder, and large data a faster one. `minutes` stands in for the config's."""
     training = config.training
     budget = 60 * minutes if minutes else budget_seconds(config)
-    tokens = count_tokens(splits.train)
+    tokens = count_tokens(splits.taught)
     scored = count_tokens([*splits.dev, *splits.test])
 
     def needed_tokens(preset: Preset) -> float:
@@ -42,10 +42,10 @@ def choose_preset(config: Config, splits: Splits, minutes: float | None = None) 
     def fits(preset: Preset) -> bool:
         return run_seconds(config, preset, needed_tokens(preset), scored) <= budget
 
-    return choose_encoder([*splits.train, *splits.other_text()], has_gpu(training.device), fits, config.model.layers)
+    return choose_encoder([*splits.taught, *splits.other_text()], has_gpu(training.device), fits, config.model.layers)
 
 
 def transfers(splits: Splits) -> bool:
     """Whether the model is for a language in which it has text and no labels."""
-    taught = {document.language for document in splits.train} | {None, UNKNOWN_LANGUAGE}
+    taught = {document.language for document in splits.taught} | {None, UNKNOWN_LANGUAGE}
     return any(document.language not in taught for document in splits.other_text())

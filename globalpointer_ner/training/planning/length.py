@@ -41,7 +41,7 @@ def plan_length(config: Config, splits: Splits, batch_tokens: int) -> Limits:
         return Limits(training.minutes, None, STEPS_BEFORE_TIMING)
     if picks_encoder(config):  # Nobody asked for the time to be filled.
         return Limits(DEFAULT_MINUTES, MAX_EPOCHS, None)
-    return Limits(None, default_epochs(count_tokens(splits.train), batch_tokens), None)
+    return Limits(None, default_epochs(count_tokens(splits.taught), batch_tokens), None)
 
 
 def default_epochs(tokens: int, batch_tokens: int) -> int:
@@ -55,7 +55,7 @@ def plan_batch_tokens(config: Config, splits: Splits, preset: Preset | None, met
     if "batch_tokens" in training.model_fields_set:
         return batch
     if has_gpu(training.device):
-        tokens = count_tokens(splits.train)
+        tokens = count_tokens(splits.taught)
         while batch < LARGEST_GPU_BATCH and MIN_EPOCHS * tokens >= WANTED_STEPS * 2 * batch:
             batch *= 2
         return batch

@@ -1,11 +1,13 @@
 """The settings that the model will be saved with: its head and span limits, and what it says of its origin."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from globalpointer_ner.config import Config
 from globalpointer_ner.config.schema import Data
+from globalpointer_ner.corpus.coverage import labels_of
 from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.documents import Document
 from globalpointer_ner.encoding.pretrained import Pretrained
@@ -15,7 +17,7 @@ from globalpointer_ner.io.formats.hub import HUB_PREFIX
 from globalpointer_ner.storage.model_files import verify
 from globalpointer_ner.storage.model_folder import ModelSettings, is_hub_name, read_settings
 from globalpointer_ner.training.planning.model_settings import fit_settings
-from globalpointer_ner.training.planning.start_from import carry_over, warn_of_forgetting
+from globalpointer_ner.training.planning.start_from import carry_over
 
 # With an adversary, `model.projection: auto` is as wide as there are labels, within these limits.
 NARROWEST_PROJECTION = 16
@@ -27,12 +29,11 @@ def plan_model(
 ) -> ModelSettings:
     """With `model.start_from`, `pretrained` is the earlier model's encoder."""
     wanted = config.model
-    settings = fit_settings(splits.train, pretrained.backend, wanted, pretrained.position_limit, findings)
+    settings = fit_settings(_examples(splits), pretrained.backend, wanted, pretrained.position_limit, findings)
     if wanted.start_from:
         earlier = read_settings(Path(pretrained.name))
         verify(Path(pretrained.name))
-        settings = carry_over(earlier, settings, wanted)
-        warn_of_forgetting(earlier, splits.train, findings)
+        settings = carry_over(earlier, settings, wanted, pretrained.config.num_hidden_layers)
     elif "adversary" in methods and wanted.projection == "auto":
         width = min(max(len(settings.labels), NARROWEST_PROJECTION), WIDEST_PROJECTION)
         settings = settings.model_copy(update={"projection": width})
@@ -45,11 +46,24 @@ def plan_model(
     )
 
 
+def _examples(splits: Splits) -> list[Document]:
+    """The documents from which limits are learned: gold, and for labels that only weak sources have, those."""
+    gold = labels_of(splits.train)
+    return [
+        *splits.train,
+        *(
+            replace(document, entities=tuple(span for span in document.spans if span.label not in gold))
+            for document in splits.taught[len(splits.train) :]
+            if labels_of([document]) - gold
+        ),
+    ]
+
+
 def _origin(pretrained: Pretrained, start_from: str | None) -> dict[str, str | None]:
     """What the model card says of the encoder: its name, its name on the hub if it has one, and its licence."""
     if start_from:
         earlier = read_settings(Path(pretrained.name)).training
-        return {"encoder": _public_name(start_from), **{key: earlier.get(key) for key in ("base_model", "licence")}}
+        return {key: earlier.get(key) for key in ("encoder", "base_model", "licence")}
     hub_name = pretrained.name if pretrained.revision else None
     return {"encoder": hub_name or Path(pretrained.name).name, "base_model": hub_name, "licence": pretrained.licence()}
 

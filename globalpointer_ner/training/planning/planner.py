@@ -44,7 +44,9 @@ def make_plan(config: Config, splits: Splits, stopwatch: Stopwatch, revision: st
     chosen = {
         "batch_tokens": batch_tokens,
         **vars(length),
-        **vars(plan_selection(config.training, splits.dev, timed=length.minutes is not None)),
+        **vars(
+            plan_selection(config.training, [] if splits.dev_is_train else splits.dev, timed=length.minutes is not None)
+        ),
         **vars(plan_rates(encoder, config.training, batch_tokens)),
         "vector_learning_rate": plan_vector_rate(config.training, pretrained),
         "precision": plan_precision(config.training, pretrained.width),

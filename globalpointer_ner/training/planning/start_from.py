@@ -1,21 +1,37 @@
 """The settings of a model that is trained on from an earlier one."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, get_args
 
 from globalpointer_ner.config.schema import Model
-from globalpointer_ner.documents import Decoding, Document
-from globalpointer_ner.errors import ConfigError, Findings
+from globalpointer_ner.documents import Decoding
+from globalpointer_ner.errors import ConfigError
 from globalpointer_ner.storage.model_folder import Limits, ModelSettings, TextUnit
 
 _FIXED = ("head", "head_size", "rope", "projection", "capitals")
+_DECISIONS = ("threshold", "label_thresholds", "language_thresholds", "calibration")
 
 
-def carry_over(earlier: ModelSettings, fitted: ModelSettings, wanted: Model) -> ModelSettings:
-    """Keep the earlier model's head, label order, cuts and limits, and add what the new data needs."""
+def carry_over(earlier: ModelSettings, fitted: ModelSettings, wanted: Model, layers: int) -> ModelSettings:
+    """Keep the earlier model's head, label order, cuts and limits, and add what the new data needs.
+
+    `layers` is the depth of its encoder.
+    """
     old, new = earlier.splitting, fitted.splitting
     kept = {key: getattr(earlier, key) for key in _FIXED}
-    for key, value in (kept | {"breaks": old.breaks, "respell": old.recase, "encoder": None, "layers": None}).items():
+    # The earlier config may be copied whole, with its encoder's name or folder.
+    same_encoder = (
+        Path(wanted.encoder).name
+        == Path(earlier.training.get("base_model") or earlier.training.get("encoder", "")).name
+    )
+    fixed = {
+        "breaks": old.breaks,
+        "respell": old.recase,
+        "encoder": wanted.encoder if same_encoder else None,
+        "layers": layers,
+    }
+    for key, value in (kept | fixed).items():
         if getattr(wanted, key) not in (Model.model_fields[key].default, value):
             raise ConfigError("cannot change when `model.start_from` is set", f"model.{key}", "Remove one of the two.")
     markup = new.markup and (old.markup or wanted.markup is True)
@@ -29,6 +45,8 @@ def carry_over(earlier: ModelSettings, fitted: ModelSettings, wanted: Model) -> 
     kept["labels"] = list(dict.fromkeys(earlier.labels + fitted.labels))
     kept["splitting"] = old.model_copy(update=reading)
     kept["smallest_unit"] = max(earlier.smallest_unit, fitted.smallest_unit, key=get_args(TextUnit).index)
+    if wanted.threshold == "auto":
+        kept |= {key: getattr(earlier, key) for key in _DECISIONS}
     if wanted.nesting == "learned":
         kept |= _overlapping_pairs(earlier, fitted)
     # A flat top-up must not make a nested model flat.
@@ -38,17 +56,6 @@ def carry_over(earlier: ModelSettings, fitted: ModelSettings, wanted: Model) -> 
         kept["max_length"] = max(earlier.max_length, fitted.max_length)
     limits = {label: _widest_limits(label, earlier, fitted, wanted) for label in kept["labels"]}
     return fitted.model_copy(update=kept).with_limits(limits)
-
-
-def warn_of_forgetting(earlier: ModelSettings, train: Sequence[Document], findings: Findings) -> None:
-    present = {span.label for document in train for span in document.spans}
-    absent = [label for label in earlier.labels if label not in present and any(each.covers(label) for each in train)]
-    if absent:
-        message = (
-            f"the new data has no {', '.join(absent)}, so the model will learn to stop finding them. "
-            f"To keep them, give its source `labels: [{', '.join(sorted(present))}]`"
-        )
-        findings.warn("forgotten", "model.start_from", message)
 
 
 def _widest_limits(label: str, earlier: ModelSettings, fitted: ModelSettings, wanted: Model) -> Limits:
