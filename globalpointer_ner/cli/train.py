@@ -44,7 +44,8 @@ def _result_lines(summary: dict[str, Any]) -> Iterator[str]:
             details = f"precision {percent(scores['precision'])}, recall {percent(scores['recall'])}"
             yield f"{name} F1 {percent(scores['f1'])} ({details}; {scores['gold']:,} entities)"
     for name, scores in summary.get("start_from", {}).items():
-        yield f"{name}: F1 {percent(scores['before'])} before, {percent(scores['after'])} after ({scores['gold']:,} entities)"
+        change = f"{percent(scores['before'])} before, {percent(scores['after'])} after"
+        yield f"{name}: F1 {change} ({scores['gold']:,} entities)"
     for name, scores in summary.get("weak", {}).items():
         if scores:
             model = f"the model {percent(scores['model_f1'])}"

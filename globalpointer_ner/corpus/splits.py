@@ -26,7 +26,7 @@ from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document
 from globalpointer_ner.errors import DataError, Findings
 from globalpointer_ner.io.catalog import DATASET_PREFIX, find_dataset
 from globalpointer_ner.io.formats.hub import HUB_PREFIX, split_names
-from globalpointer_ner.io.sources import read_labelled, read_translations, read_unlabelled
+from globalpointer_ner.io.sources import read_labelled_by_source, read_translations, read_unlabelled
 from globalpointer_ner.storage.digests import digest
 
 Translations = dict[str, list[Document]]
@@ -197,12 +197,16 @@ def content_digest(documents: Iterable[Document]) -> str:
     return digest(map(content, documents))
 
 
-def _read_each(sources: Iterable[Source], findings: Findings) -> dict[str, list[Document]]:
+def _read_each(sources: list[Source], findings: Findings) -> dict[str, list[Document]]:
     """Each source's labelled documents, under a name of its own."""
+    # Weak sources are votes on the same texts, which must not be merged as annotators' copies are.
+    if any(source.weak for source in sources):
+        documents = [read_labelled_by_source([source], findings, predictions=True)[0] for source in sources]
+    else:
+        documents = read_labelled_by_source(sources, findings)
     read: dict[str, list[Document]] = {}
-    for number, source in enumerate(sources, 1):
-        name = f"{source.path} ({number})" if source.path in read else source.path
-        read[name] = read_labelled([source], findings)
+    for number, (source, own) in enumerate(zip(sources, documents, strict=True), 1):
+        read[f"{source.path} ({number})" if source.path in read else source.path] = own
     return read
 
 

@@ -9,8 +9,7 @@ import tokenizers
 from globalpointer_ner.config import Config
 from globalpointer_ner.config.loading import config_from
 from globalpointer_ner.corpus.coverage import annotated_only_for, labels_of
-from globalpointer_ner.corpus.duplicates import ScoredTexts
-from globalpointer_ner.corpus.hold_out import draw
+from globalpointer_ner.corpus.duplicates import ScoredTexts, text_key
 from globalpointer_ner.corpus.splits import Splits, read_splits
 from globalpointer_ner.documents import Document
 from globalpointer_ner.encoding.characters import UNSPACED
@@ -46,7 +45,7 @@ def with_earlier_run(config: Config, splits: Splits, findings: Findings) -> Spli
     texts = {document.text for own in earlier for document in own.taught}
     replay = []
     room = MOST_REPLAYED_CHARACTERS
-    for text in sorted(texts, key=lambda text: (draw(text), text)):
+    for text in sorted(texts, key=lambda text: (text_key(text), text)):
         if room > 0 and text not in taught and text not in scored:
             replay.append(Document(text))
             room -= len(text)

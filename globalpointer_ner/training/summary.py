@@ -62,7 +62,7 @@ def _scores(recognizer: Recognizer, documents: Sequence[Document]) -> dict[str, 
 
 
 def _weak_scores(source: WeakSource, splits: Splits, recognizer: Recognizer) -> dict[str, Any] | None:
-    """The F1 of a weak source and of the model, on the dev texts and labels that the source has; None if it has none."""
+    """F1 of a weak source and of the model, on the dev texts and labels that the source has; None without any."""
     dev = [document for document in splits.dev if splits.has_dev and document.text in source.spans]
     dev = [within_coverage(replace(each, labels=frozenset(filter(each.covers, source.labels)))) for each in dev]
     given = [
