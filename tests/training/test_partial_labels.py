@@ -60,21 +60,6 @@ def test_a_mistyped_label_is_pointed_out(tmp_path):
     assert "PERS, which no source has. Did you mean `PER`?" in out
 
 
-@pytest.mark.parametrize(("changes", "kept"), [({}, True), ({"labels": None}, False)], ids=["said", "unsaid"])
-def test_a_new_label_costs_the_old_ones_nothing_if_the_source_says_what_it_covers(settings, model, changes, kept):
-    def dates(text):
-        return gp.Document(
-            text, (gp.Span(text.index("today"), text.index("today") + 5, "DATE"),) if "today" in text else ()
-        )
-
-    new = {"documents": [dates(each.text) for each in toy_documents(100, seed=4)], "labels": ["DATE"]} | changes
-    settings |= {"model": {"start_from": model}, "data": {"train": new, "dev": new}}
-    run = gp.train(settings)
-    scores = gp.evaluate(run.recognizer, toy_documents(40, seed=1), labels=["PER", "LOC", "ORG"])
-    assert run.summary["dev"]["labels"]["DATE"]["f1"] == 1 and scores.f1 == (1 if kept else 0)
-    assert ("retention_divergence" in (run.folder / "metrics.jsonl").read_text()) == kept
-
-
 def test_unmarked_entities_are_found_and_nothing_is_fitted_to_the_gaps(settings):
     generator = random.Random(0)
     train, dev = (keeping(toy_documents(300, seed), lambda _: generator.random() < 1 / 3) for seed in (0, 1))

@@ -17,7 +17,7 @@ from globalpointer_ner.io.formats.hub import HUB_PREFIX
 from globalpointer_ner.storage.model_files import verify
 from globalpointer_ner.storage.model_folder import ModelSettings, is_hub_name, read_settings
 from globalpointer_ner.training.planning.model_settings import fit_settings
-from globalpointer_ner.training.planning.start_from import carry_over
+from globalpointer_ner.training.planning.start_from import carry_over, refuse_another_encoder
 
 # With an adversary, `model.projection: auto` is as wide as there are labels, within these limits.
 NARROWEST_PROJECTION = 16
@@ -33,7 +33,8 @@ def plan_model(
     if wanted.start_from:
         earlier = read_settings(Path(pretrained.name))
         verify(Path(pretrained.name))
-        settings = carry_over(earlier, settings, wanted, pretrained.config.num_hidden_layers)
+        refuse_another_encoder(earlier, pretrained.config.num_hidden_layers, wanted)
+        settings = carry_over(earlier, settings, wanted)
     elif "adversary" in methods and wanted.projection == "auto":
         width = min(max(len(settings.labels), NARROWEST_PROJECTION), WIDEST_PROJECTION)
         settings = settings.model_copy(update={"projection": width})

@@ -13,27 +13,22 @@ _FIXED = ("head", "head_size", "rope", "projection", "capitals")
 _DECISIONS = ("threshold", "label_thresholds", "language_thresholds", "calibration")
 
 
-def carry_over(earlier: ModelSettings, fitted: ModelSettings, wanted: Model, layers: int) -> ModelSettings:
-    """Keep the earlier model's head, label order, cuts and limits, and add what the new data needs.
+def refuse_another_encoder(earlier: ModelSettings, layers: int, wanted: Model) -> None:
+    """The earlier run's config may be copied whole, so its own encoder and `layers` may be named."""
+    names = {Path(earlier.training.get(key) or "auto").name for key in ("encoder", "base_model")}
+    if Path(wanted.encoder).name not in {"auto", *names}:
+        raise _fixed("encoder")
+    if wanted.layers not in (None, layers):
+        raise _fixed("layers")
 
-    `layers` is the depth of its encoder.
-    """
+
+def carry_over(earlier: ModelSettings, fitted: ModelSettings, wanted: Model) -> ModelSettings:
+    """Keep the earlier model's head, label order, cuts, limits and thresholds, and add what the new data needs."""
     old, new = earlier.splitting, fitted.splitting
     kept = {key: getattr(earlier, key) for key in _FIXED}
-    # The earlier config may be copied whole, with its encoder's name or folder.
-    same_encoder = (
-        Path(wanted.encoder).name
-        == Path(earlier.training.get("base_model") or earlier.training.get("encoder", "")).name
-    )
-    fixed = {
-        "breaks": old.breaks,
-        "respell": old.recase,
-        "encoder": wanted.encoder if same_encoder else None,
-        "layers": layers,
-    }
-    for key, value in (kept | fixed).items():
+    for key, value in (kept | {"breaks": old.breaks, "respell": old.recase}).items():
         if getattr(wanted, key) not in (Model.model_fields[key].default, value):
-            raise ConfigError("cannot change when `model.start_from` is set", f"model.{key}", "Remove one of the two.")
+            raise _fixed(key)
     markup = new.markup and (old.markup or wanted.markup is True)
     reading = {
         "rules": list(dict.fromkeys(old.rules + new.rules)),
@@ -56,6 +51,10 @@ def carry_over(earlier: ModelSettings, fitted: ModelSettings, wanted: Model, lay
         kept["max_length"] = max(earlier.max_length, fitted.max_length)
     limits = {label: _widest_limits(label, earlier, fitted, wanted) for label in kept["labels"]}
     return fitted.model_copy(update=kept).with_limits(limits)
+
+
+def _fixed(key: str) -> ConfigError:
+    return ConfigError("cannot change when `model.start_from` is set", f"model.{key}", "Remove one of the two.")
 
 
 def _widest_limits(label: str, earlier: ModelSettings, fitted: ModelSettings, wanted: Model) -> Limits:
