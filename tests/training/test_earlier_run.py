@@ -33,7 +33,8 @@ def old_f1(run):
 
 @pytest.mark.parametrize(("sections", "kept"), [({}, True), ({"retention": None}, False)], ids=["default", "off"])
 def test_data_with_only_a_new_label_erases_no_old_one(tmp_path, run, sections, kept):
-    dates = [marked("today we met .", "today", "DATE"), marked("it rains today .", "today", "DATE")]
+    texts = [document.text for document in toy_documents(100, seed=4)]
+    dates = [marked(text, "today", "DATE") if "today" in text else gp.Document(text, ()) for text in texts]
     trained = train_on(tmp_path, run, dates, **sections)
     assert gp.evaluate(trained.recognizer, dates, labels=["DATE"]).recall == 1
     assert old_f1(trained) == 1 if kept else old_f1(trained) < 0.5
