@@ -32,6 +32,7 @@ _DEFAULTS_UP_TO_FORMAT: dict[int, dict[str, Any]] = {
     },
     3: {
         "data.split_version": 1,
+        "model.head": "globalpointer",
         "training.dev_margin": 0.0,
         "retention.replay": False,
     },

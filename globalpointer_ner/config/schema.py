@@ -89,7 +89,7 @@ class Model(Section):
     start_from: Place | None = None
     layers: Count | None = None
     dropout: Annotated[float, Field(ge=0, lt=1)] | None = None
-    head: Literal["globalpointer", "efficient"] = "globalpointer"
+    head: Literal["globalpointer", "efficient"] | Auto = "auto"
     head_size: Annotated[int, Field(gt=0, multiple_of=2)] = 64
     rope: bool = True
     projection: Count | Auto | None = "auto"
@@ -252,6 +252,11 @@ class Config(Section):
     # These two act only where a source says that it needs them.
     retention: Retention | None = Retention()
     gaps: Gaps = Gaps()
+
+    @property
+    def keeps_earlier_model(self) -> bool:
+        """Whether the run trains on from a model, and is held to what that knew."""
+        return bool(self.model.start_from and self.retention and self.retention.weight and self.retention.replay)
 
     def method_sections(self) -> dict[str, MethodSection]:
         return {name: section for name, section in self if isinstance(section, MethodSection)}

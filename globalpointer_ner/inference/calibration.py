@@ -13,6 +13,8 @@ MIN_LOGIT = -4.0
 THRESHOLDS = np.arange(MIN_LOGIT, -MIN_LOGIT + 0.125, 0.25)
 # With fewer dev entities than this, a tuned threshold would be mostly noise.
 MIN_ENTITIES = 30
+# The planned threshold counts as much as a dev set of this many entities.
+PRIOR_ENTITIES = 150
 
 Scores = NDArray[np.float64]
 Hits = NDArray[np.bool_]
@@ -27,9 +29,8 @@ def fit_decisions(
         raw: What `Recognizer.raw_stream` finds above `MIN_LOGIT`, or without tuning, above the model's threshold.
     """
     scores, hits = outcomes(documents, raw)
-    threshold = settings.threshold
-    if tune:
-        threshold = tune_threshold(scores, hits, sum(len(document.spans) for document in documents))
+    gold = sum(len(document.spans) for document in documents)
+    threshold = tune_threshold(scores, hits, gold, settings.threshold) if tune else settings.threshold
     kept = scores > threshold
     return settings.model_copy(
         update={"threshold": threshold, "calibration": fit_calibration(scores[kept], hits[kept])}
@@ -46,13 +47,17 @@ def outcomes(documents: Sequence[Document], predictions: Sequence[Sequence[Entit
     return np.array(scores, dtype=float), np.array(hits, dtype=bool)
 
 
-def tune_threshold(scores: Scores, hits: Hits, gold: int) -> float:
-    """The logit with the best F1, smoothed over its neighbours so that one lucky span does not decide."""
+def tune_threshold(scores: Scores, hits: Hits, gold: int, prior: float = 0.0) -> float:
+    """The logit with the best F1, drawn towards `prior` the more, the fewer `gold` entities there are.
+
+    F1 is smoothed over neighbouring thresholds, so that one lucky span does not decide.
+    """
     if gold < MIN_ENTITIES:
-        return 0.0
+        return prior
     f1 = np.array([2 * hits[scores > value].sum() / (gold + (scores > value).sum()) for value in THRESHOLDS])
     smooth = smoothed(f1)
-    return float(min(THRESHOLDS[smooth == smooth.max()], key=abs))
+    best = min(THRESHOLDS[smooth == smooth.max()], key=lambda value: abs(value - prior))
+    return round(float(prior + (best - prior) * gold / (gold + PRIOR_ENTITIES)), 2)
 
 
 def smoothed(merits: Scores) -> Scores:

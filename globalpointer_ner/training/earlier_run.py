@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from functools import partial
 
 import regex
 import tokenizers
@@ -16,6 +17,7 @@ from globalpointer_ner.encoding.characters import UNSPACED
 from globalpointer_ner.errors import Findings, GpnerError
 from globalpointer_ner.inference.calibration import MIN_ENTITIES
 from globalpointer_ner.storage.model_folder import find_model, read_settings
+from globalpointer_ner.training.augmentation import excerpt
 from globalpointer_ner.training.run_folder import RunFolder
 
 MOST_REPLAYED_CHARACTERS = 1_000_000
@@ -23,14 +25,13 @@ MOST_REPLAYED_CHARACTERS = 1_000_000
 MADE_TEXTS = 2000
 RANDOM_WORDS = 0.5
 MADE_CHARACTERS = 400
+CAPITALISED = 0.15
 _WORD = regex.compile(rf"[{UNSPACED}]|[\p{{L}}\p{{M}}]+")
 
 
 def with_earlier_run(config: Config, splits: Splits, findings: Findings) -> Splits:
-    """The data of a run that trains on from a model."""
+    """The data of a run that trains on from a model, with the text to replay and the earlier dev data."""
     assert config.model.start_from
-    if not (config.retention and config.retention.weight and config.retention.replay):
-        return splits
     model = find_model(config.model.start_from)
     splits = _with_every_correction(splits, findings)
     splits = _with_unused_labels_open(splits, read_settings(model).labels, findings)
@@ -61,19 +62,21 @@ def made_up_text(documents: list[Document], backend: tokenizers.Tokenizer) -> li
     words = [piece.strip() for piece in pieces if _WORD.fullmatch(piece.strip())]
     generator = random.Random(0)
 
-    def replaced(match: regex.Match[str]) -> str:
-        if generator.random() > RANDOM_WORDS:
+    def replaced(document: Document, match: regex.Match[str]) -> str:
+        # A mention is always replaced, or the earlier model would go on teaching what its label corrects.
+        mentioned = any(span.start < match.end() and match.start() < span.end for span in document.spans)
+        if not mentioned and generator.random() > RANDOM_WORDS:
             return match[0]
         # Vocabularies list common pieces first.
         word = words[int(len(words) * generator.random() ** 2)]
-        return word.capitalize() if match[0][0].isupper() or generator.random() < 0.15 else word
+        return word.capitalize() if match[0][0].isupper() or generator.random() < CAPITALISED else word
 
-    texts = []
-    for _ in range(MADE_TEXTS):
-        text = generator.choice(documents).text
-        start = generator.randrange(max(1, len(text) - MADE_CHARACTERS))
-        texts.append(_WORD.sub(replaced, text[start : start + MADE_CHARACTERS]))
-    return [Document(text) for text in texts]
+    made = []
+    for document in generator.choices(documents, k=MADE_TEXTS):
+        start = generator.randrange(max(1, len(document.text) - MADE_CHARACTERS))
+        part = excerpt(document, start, start + MADE_CHARACTERS)
+        made.append(Document(_WORD.sub(partial(replaced, part), part.text)))
+    return made
 
 
 def _with_every_correction(splits: Splits, findings: Findings) -> Splits:

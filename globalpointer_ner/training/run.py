@@ -35,7 +35,7 @@ def train(
 def _read_data(config: Config) -> Splits:
     findings = Findings()
     splits = read_splits(config.data, findings, distilling=config.distillation is not None)
-    if config.model.start_from:
+    if config.keeps_earlier_model:
         splits = from_first_process(lambda: with_earlier_run(config, splits, findings))
     logger.info("%s", splits.describe())
     audit_splits({"train": splits.train, "dev": splits.dev, "test": splits.test}, findings)

@@ -6,7 +6,7 @@ from typing import Any
 
 from globalpointer_ner.documents import Document, RawSpan
 from globalpointer_ner.evaluation.evaluate import Evaluation, judged
-from globalpointer_ner.inference.calibration import MIN_LOGIT, fit_decisions, fit_despite_gaps
+from globalpointer_ner.inference.calibration import MIN_ENTITIES, MIN_LOGIT, fit_decisions, fit_despite_gaps
 from globalpointer_ner.inference.thresholds import Threshold, above, minimum_logits
 from globalpointer_ner.storage.model_card import write_card
 from globalpointer_ner.storage.model_files import publish
@@ -43,7 +43,9 @@ def _predict(state: TrainingState, dev: Sequence[Document], floor: Threshold) ->
 
 
 def _keep_thresholds(settings: ModelSettings, earlier: ModelSettings, dev: Sequence[Document]) -> ModelSettings:
-    """The earlier model's, for its labels of which dev says nothing."""
+    """The earlier model's, for its labels of which dev says nothing. A handful of entities does not recalibrate it."""
+    if sum(len(document.spans) for document in dev) < MIN_ENTITIES:
+        return settings.model_copy(update={"calibration": earlier.calibration})
     silent = (label for label in earlier.labels if not any(document.covers(label) for document in dev))
     kept = {label: earlier.label_thresholds.get(label, earlier.threshold) for label in silent}
     return settings.model_copy(update={"label_thresholds": kept})

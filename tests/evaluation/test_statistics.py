@@ -81,10 +81,14 @@ def test_calibration_error_by_hand():
     assert calibration_error(scores, hits) == pytest.approx((3 * (0.95 - 2 / 3) + 0.45) / 4)
 
 
-def test_the_threshold_moves_to_where_the_hits_end_unless_dev_is_tiny():
-    scores = np.linspace(-4, 4, 801)
-    assert tune_threshold(scores, scores > -2, 600) == pytest.approx(-2, abs=0.26)
-    assert tune_threshold(scores[::50], scores[::50] > -2, 12) == 0
+def test_the_threshold_moves_from_its_prior_to_where_the_hits_end_as_dev_grows():
+    def tuned(entities):
+        scores = np.linspace(-4, 4, entities * 4 // 3)
+        return tune_threshold(scores, scores > -2, entities, prior=1.0)
+
+    assert tuned(6000) == pytest.approx(-2, abs=0.26)
+    assert tuned(150) == pytest.approx(-0.5, abs=0.26)
+    assert tuned(12) == 1
 
 
 def test_the_precision_recall_curve_is_scikit_learns():

@@ -1,5 +1,3 @@
-from dataclasses import astuple
-
 import pytest
 import torch
 import yaml
@@ -9,7 +7,7 @@ from transformers import AutoConfig, AutoModel
 from globalpointer_ner.config import load_config
 from globalpointer_ner.config.schema import Training
 from globalpointer_ner.errors import ConfigError
-from globalpointer_ner.training.planning.rates import plan_rates
+from globalpointer_ner.training.planning.rates import encoder_rates
 
 from support.encoders import save_encoder
 from support.learning import make_state
@@ -40,13 +38,13 @@ TINY = {"hidden_size": 128, "intermediate_size": 512, "num_hidden_layers": 2, "n
     ],
 )
 def test_auto_spreads_rates_only_over_a_deep_encoder_whose_rate_is_not_given(sizes, given, expected):
-    assert astuple(plan_rates(meta_encoder(**sizes), Training(**given), 512)) == pytest.approx(expected)
+    assert encoder_rates(meta_encoder(**sizes), Training(**given), 512) == pytest.approx(expected)
 
 
 def test_an_encoder_that_shares_its_layer_gets_one_rate_and_refuses_a_decay():
-    assert plan_rates(meta_encoder("albert"), Training(), 512).layer_decay == 1
+    assert encoder_rates(meta_encoder("albert"), Training(), 512)[1] == 1
     with pytest.raises(ConfigError, match="no separate layers"):
-        plan_rates(meta_encoder("albert"), Training(layer_decay=0.9), 512)
+        encoder_rates(meta_encoder("albert"), Training(layer_decay=0.9), 512)
 
 
 @pytest.mark.parametrize("family", ["bert", "distilbert", "modernbert"])

@@ -14,6 +14,8 @@ from globalpointer_ner.training.planning.presets import Preset, count_tokens
 # `epochs: auto` gives a small corpus enough steps to learn from.
 MIN_EPOCHS = 5
 WANTED_STEPS = 600
+# A few corrections need this many steps, at the low rates of a top-up.
+TOP_UP_STEPS = 100
 # A run that sees fewer tokens than this takes them in batches of half the size, to have enough steps.
 SHORT_RUN_TOKENS = 150_000
 LARGEST_GPU_BATCH = 2048
@@ -30,7 +32,7 @@ class Limits:
     max_steps: int | None
 
 
-def plan_length(config: Config, splits: Splits, batch_tokens: int) -> Limits:
+def plan_length(config: Config, splits: Splits, batch_tokens: int, topping_up: bool) -> Limits:
     """A config that names its encoder and no minutes has no time budget."""
     training = config.training
     if names_length(training):
@@ -41,7 +43,11 @@ def plan_length(config: Config, splits: Splits, batch_tokens: int) -> Limits:
         return Limits(training.minutes, None, STEPS_BEFORE_TIMING)
     if picks_encoder(config):  # Nobody asked for the time to be filled.
         return Limits(DEFAULT_MINUTES, MAX_EPOCHS, None)
-    return Limits(None, default_epochs(count_tokens(splits.taught), batch_tokens), None)
+    tokens = count_tokens(splits.taught)
+    epochs = default_epochs(tokens, batch_tokens)
+    if topping_up and epochs * tokens < TOP_UP_STEPS * batch_tokens:
+        return Limits(None, None, TOP_UP_STEPS)
+    return Limits(None, epochs, None)
 
 
 def default_epochs(tokens: int, batch_tokens: int) -> int:

@@ -16,6 +16,7 @@ from globalpointer_ner.io.catalog import DATASET_PREFIX, DATASETS
 from globalpointer_ner.io.formats.hub import HUB_PREFIX
 from globalpointer_ner.storage.model_files import verify
 from globalpointer_ner.storage.model_folder import ModelSettings, is_hub_name, read_settings
+from globalpointer_ner.training.planning.few_labels import prior_threshold
 from globalpointer_ner.training.planning.model_settings import fit_settings
 from globalpointer_ner.training.planning.start_from import carry_over, refuse_another_encoder
 
@@ -30,6 +31,8 @@ def plan_model(
     """With `model.start_from`, `pretrained` is the earlier model's encoder."""
     wanted = config.model
     settings = fit_settings(_examples(splits), pretrained.backend, wanted, pretrained.position_limit, findings)
+    if wanted.threshold == "auto":
+        settings = settings.model_copy(update={"threshold": prior_threshold(splits.taught)})
     if wanted.start_from:
         earlier = read_settings(Path(pretrained.name))
         verify(Path(pretrained.name))

@@ -23,6 +23,7 @@ from globalpointer_ner.encoding.tokenizer import Tokenizer, each_encoded
 from globalpointer_ner.errors import ConfigError, Findings
 from globalpointer_ner.storage.model_folder import Limits, ModelSettings, Splitting, TextUnit
 from globalpointer_ner.training.planning.conventions import Conventions, distinct, in_word_spans
+from globalpointer_ner.training.planning.few_labels import choose_head
 from globalpointer_ner.training.planning.nesting import fit_overlaps
 from globalpointer_ner.training.planning.span_lengths import Mention, fit_max_spans
 from globalpointer_ner.training.planning.token_cuts import fit_cuts
@@ -75,7 +76,7 @@ def fit_settings(
     across_blocks = _labels_across_blocks(mentions, conventions) if wanted.breaks else labels
     settings = ModelSettings(
         labels=labels,
-        head=wanted.head,
+        head=choose_head(documents) if wanted.head == "auto" else wanted.head,
         head_size=wanted.head_size,
         rope=wanted.rope,
         projection=None if wanted.projection == "auto" else wanted.projection,

@@ -14,7 +14,7 @@ from globalpointer_ner.training.planning.encoder_choice import choose_preset, pi
 from globalpointer_ner.training.planning.length import plan_batch_tokens, plan_length
 from globalpointer_ner.training.planning.methods import plan_dropout, plan_methods
 from globalpointer_ner.training.planning.model import plan_model
-from globalpointer_ner.training.planning.rates import plan_precision, plan_rates, plan_vector_rate
+from globalpointer_ner.training.planning.rates import plan_precision, plan_rates
 from globalpointer_ner.training.planning.selection import plan_selection
 from globalpointer_ner.training.run_record import RunRecord
 from globalpointer_ner.training.trained_on import texts_of_run
@@ -40,15 +40,14 @@ def make_plan(config: Config, splits: Splits, stopwatch: Stopwatch, revision: st
         encoder = load_encoder(pretrained.name, pretrained.config, layers, revision=pretrained.revision)
 
     batch_tokens = plan_batch_tokens(config, splits, preset, methods)
-    length = plan_length(config, splits, batch_tokens)
+    topping_up = _is_top_up(config, splits)
+    length = plan_length(config, splits, batch_tokens, topping_up)
+    dev = [] if splits.dev_is_train else splits.dev
     chosen = {
         "batch_tokens": batch_tokens,
         **vars(length),
-        **vars(
-            plan_selection(config.training, [] if splits.dev_is_train else splits.dev, timed=length.minutes is not None)
-        ),
-        **vars(plan_rates(encoder, config.training, batch_tokens)),
-        "vector_learning_rate": plan_vector_rate(config.training, pretrained),
+        **vars(plan_selection(config.training, dev, timed=length.minutes is not None)),
+        **vars(plan_rates(encoder, pretrained, config.training, batch_tokens, gentle=topping_up)),
         "precision": plan_precision(config.training, pretrained.width),
     }
     # Words that are trained drift away from their translations, which are not.
@@ -74,3 +73,8 @@ def resumed_plan(record: RunRecord, config: Config, splits: Splits, stopwatch: S
     machine = config.training.model_dump(include=MACHINE_SETTINGS)
     precision = plan_precision(config.training, plan.load_pretrained().width)
     return plan.with_training(**machine, precision=precision)
+
+
+def _is_top_up(config: Config, splits: Splits) -> bool:
+    """Whether a `start_from` model must keep what it learned from text that the new data does not have."""
+    return config.keeps_earlier_model and splits.replay != []

@@ -21,18 +21,36 @@ BOTTOM_FRACTION = 0.85**6
 # The fraction of the head's rate at which a cased encoder's vectors for capitals and breaks learn.
 CASED_VECTOR_FRACTION = 0.1
 BILSTM_RATE = 5e-3
+GENTLE_FRACTION = 0.25
 
 
 @dataclass(frozen=True)
 class Rates:
-    """The top layer's peak rate, and the fraction of it that each layer hands to the one below."""
+    """The settings of `training` that give each parameter its peak learning rate."""
 
     learning_rate: float
     layer_decay: float
+    head_learning_rate: float
+    vector_learning_rate: float | None
 
 
-def plan_rates(encoder: Any, training: Training, batch_tokens: int) -> Rates:
-    """Larger encoders need smaller steps: 5e-4 for tiny BERT, about 2e-4 for MiniLM-L6 and 5e-5 for BERT-base."""
+def plan_rates(encoder: Any, pretrained: Pretrained, training: Training, batch_tokens: int, gentle: bool) -> Rates:
+    """With `gentle`, the rates that the config leaves open are lower, so that a trained model forgets less."""
+    factor = GENTLE_FRACTION if gentle else 1
+    rate, decay = encoder_rates(encoder, training, batch_tokens)
+    if training.learning_rate == "auto":
+        rate *= factor
+    head = training.head_learning_rate
+    if "head_learning_rate" not in training.model_fields_set:
+        head *= factor
+    return Rates(rate, decay, head, _vector_rate(training, pretrained, head))
+
+
+def encoder_rates(encoder: Any, training: Training, batch_tokens: int) -> tuple[float, float]:
+    """The top layer's peak rate, and the fraction of it that each layer hands to the one below.
+
+    Larger encoders need smaller steps: 5e-4 for tiny BERT, about 2e-4 for MiniLM-L6 and 5e-5 for BERT-base.
+    """
     rate = training.learning_rate
     decay = training.layer_decay
     depth = len(encoder_layers(encoder))
@@ -46,11 +64,11 @@ def plan_rates(encoder: Any, training: Training, batch_tokens: int) -> Rates:
         larger = max(1, batch_tokens / Training().batch_tokens) if has_gpu(training.device) else 1
         rate = float(f"{min(5e-4, 9.7 / size ** (2 / 3)) * larger**0.25:.1e}")
         if decay == "auto" and depth >= DEEP:
-            return Rates(2 * rate, round(BOTTOM_FRACTION ** (1 / depth), 3))
-    return Rates(rate, 1.0 if decay == "auto" else decay)
+            return 2 * rate, round(BOTTOM_FRACTION ** (1 / depth), 3)
+    return rate, 1.0 if decay == "auto" else decay
 
 
-def plan_vector_rate(training: Training, pretrained: Pretrained) -> float | None:
+def _vector_rate(training: Training, pretrained: Pretrained, head_rate: float) -> float | None:
     """The rate of the vectors for capitals and line breaks; None for the head's.
 
     They are added to the word embeddings, and at the head's rate soon disturb them. An uncased encoder must bear that,
@@ -59,7 +77,7 @@ def plan_vector_rate(training: Training, pretrained: Pretrained) -> float | None
     disturbs = sees_case(pretrained.backend) and not pretrained.is_new_bilstm
     if "vector_learning_rate" in training.model_fields_set or not disturbs:
         return training.vector_learning_rate
-    return CASED_VECTOR_FRACTION * training.head_learning_rate
+    return CASED_VECTOR_FRACTION * head_rate
 
 
 def plan_precision(training: Training, width: int) -> str:

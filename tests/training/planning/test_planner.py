@@ -6,13 +6,15 @@ import pytest
 import torch
 
 from globalpointer_ner.config.loading import config_from
-from globalpointer_ner.corpus.splits import read_splits
+from globalpointer_ner.corpus.splits import Splits, read_splits
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.training.clock import Stopwatch
+from globalpointer_ner.training.earlier_run import with_earlier_run
 from globalpointer_ner.training.plan import Plan
 from globalpointer_ner.training.planning import costs, encoder_choice
 from globalpointer_ner.training.planning.encoder_choice import choose_preset
+from globalpointer_ner.training.planning.few_labels import choose_head, prior_threshold
 from globalpointer_ner.training.planning.length import plan_batch_tokens
 from globalpointer_ner.training.planning.methods import plan_methods
 from globalpointer_ner.training.planning.planner import make_plan
@@ -25,7 +27,7 @@ ENGLISH = "This is the end of it , and that was all that they had to say for the
 
 
 def data(train, other=()):
-    return SimpleNamespace(train=train, dev=[], test=[], unlabeled={}, parallel=[], other_text=lambda: other)
+    return Splits(train, [], [], {each.language: [each] for each in other}, [], {}, False, {})
 
 
 def plan(monkeypatch, count=1000, text=ENGLISH, rate=1.5e11, **sections):
@@ -145,3 +147,26 @@ def test_a_tokenizer_that_needs_sentencepiece_names_the_package(tmp_path, monkey
     (folder / "sentencepiece.bpe.model").write_bytes(b"\n\x0e\n\x05<unk>\x15\0\0\0\0\x18\x02")
     monkeypatch.setattr("importlib.metadata.distributions", lambda name: [])
     gpner("train", "--config", toy_config(tmp_path, folder)).refused("pip install sentencepiece protobuf")
+
+
+@pytest.mark.parametrize(
+    ("labels", "examples", "head", "threshold"),
+    [(13, 50, "efficient", -1.5), (4, 50, "globalpointer", -1.5), (10, 1000, "globalpointer", 0.0)],
+)
+def test_few_examples_get_a_lower_threshold_and_with_many_labels_the_efficient_head(labels, examples, head, threshold):
+    documents = [Document("Ann", (Span(0, 3, str(label)),)) for label in range(labels)] * examples
+    assert (choose_head(documents), prior_threshold(documents)) == (head, threshold)
+
+
+def test_a_top_up_gets_lower_rates_and_enough_steps_unless_it_has_all_the_earlier_data(run):
+    def planned(documents):
+        config = config_from({"data": {"train": documents, "dev": toy_documents(9, 1)}, "model": {"start_from": run}})
+        splits = with_earlier_run(config, read_splits(config.data, Findings()), Findings())
+        return make_plan(config, splits, Stopwatch()).training
+
+    few, everything = planned(toy_documents(3)), planned(toy_documents(120))
+    assert (few.learning_rate, few.head_learning_rate) == (
+        everything.learning_rate / 4,
+        everything.head_learning_rate / 4,
+    )
+    assert (few.max_steps, everything.max_steps) == (100, None)

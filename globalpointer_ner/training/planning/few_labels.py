@@ -1,0 +1,28 @@
+"""What suits a model with few examples: a head that shares them among labels, and a lower threshold."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+from globalpointer_ner.documents import Document
+
+# The efficient head is for at least this many labels, with fewer than this many examples each on average.
+MANY_LABELS = 6
+FEW_EXAMPLES = 250
+# The threshold for up to a tenth of `ENOUGH_ENTITIES`. From there it rises to 0.
+LOWEST_THRESHOLD = -1.5
+ENOUGH_ENTITIES = 10_000
+
+
+def choose_head(documents: Sequence[Document]) -> Literal["globalpointer", "efficient"]:
+    """The efficient head learns where entities start and end from all labels together."""
+    labels = [span.label for document in documents for span in document.spans]
+    count = len(set(labels))
+    return "efficient" if count >= MANY_LABELS and len(labels) < FEW_EXAMPLES * count else "globalpointer"
+
+
+def prior_threshold(documents: Sequence[Document]) -> float:
+    """The logit that dev then adjusts. A model that has seen few entities misses more than it invents."""
+    entities = max(1, sum(len(document.spans) for document in documents))
+    scarcity = min(1.0, math.log10(ENOUGH_ENTITIES / entities))
+    return round(LOWEST_THRESHOLD * scarcity, 2) if scarcity > 0 else 0.0
