@@ -46,7 +46,7 @@ def test_a_run_is_never_overwritten_unasked_and_other_files_never(tmp_path, enco
 
 def test_dev_and_batches_without_entities_give_finite_losses_and_a_warning(tmp_path, encoder):
     empty = [Document("all is well .", ())] * 200
-    files = {"data.train": [*toy_documents(3), *empty], "data.dev": empty[:3]}
+    files = {"data.train": [*toy_documents(3), *empty], "data.dev": [Document("it rains .", ())]}
     changes = {key: str(write_jsonl(tmp_path / key, documents)) for key, documents in files.items()}
     result = gpner("train", "--config", toy_config(tmp_path, encoder, changes | {"rdrop.weight": "learned"}))
     assert "dev F1 0.00" in result.out and "dev data has no entities" in result.err
