@@ -68,8 +68,11 @@ def _origin(pretrained: Pretrained, start_from: str | None) -> dict[str, str | N
     if start_from:
         earlier = read_settings(Path(pretrained.name)).training
         return {key: earlier.get(key) for key in ("encoder", "base_model", "licence")}
-    hub_name = pretrained.name if pretrained.revision else None
-    return {"encoder": hub_name or Path(pretrained.name).name, "base_model": hub_name, "licence": pretrained.licence()}
+    return {
+        "encoder": pretrained.name if pretrained.revision else Path(pretrained.name).name,
+        "base_model": pretrained.source if pretrained.revision else None,
+        "licence": pretrained.licence(),
+    }
 
 
 def _public_name(name: str) -> str:

@@ -145,6 +145,11 @@ def test_a_tokenizer_that_needs_sentencepiece_names_the_package(tmp_path, monkey
     (folder := tmp_path / "encoder").mkdir()
     (folder / "config.json").write_text('{"model_type": "xlm-roberta"}')
     (folder / "sentencepiece.bpe.model").write_bytes(b"\n\x0e\n\x05<unk>\x15\0\0\0\0\x18\x02")
+
+    def without_sentencepiece(*_, **__):
+        raise ValueError("You need to have sentencepiece or tiktoken installed to convert a slow tokenizer")
+
+    monkeypatch.setattr("transformers.AutoTokenizer.from_pretrained", without_sentencepiece)
     monkeypatch.setattr("importlib.metadata.distributions", lambda name: [])
     gpner("train", "--config", toy_config(tmp_path, folder)).refused("pip install sentencepiece protobuf")
 
