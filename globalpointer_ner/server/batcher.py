@@ -81,6 +81,7 @@ class Batcher:
         self._steps = steps
         self._max_queue = max_queue
         self._queue: list[_Request] = []
+        # While the loop waits: the queue length that it waits for, and the future that wakes it.
         self._wanted = 1
         self._enough: asyncio.Future[None] | None = None
 
@@ -96,7 +97,7 @@ class Batcher:
         Raises:
             asyncio.QueueFull: Too many requests are waiting.
         """
-        if 0 < self._max_queue <= len(self._queue) and self._max_queue <= self.waiting:
+        if 0 < self._max_queue <= self.waiting:
             raise asyncio.QueueFull
         characters = sum(len(text) + 1 for text in texts)
         request = _Request(texts, threshold, characters, asyncio.get_running_loop().create_future())
