@@ -99,7 +99,7 @@ def test_two_nodes_sweep_and_only_the_first_writes(tmp_path, encoder):
     (said, status), (other_said, other_status) = finish(*nodes)
     assert (status, other_status) == (0, 0), said + other_said
     assert "dev F1" in said and "dev F1" not in other_said and not (tmp_path / "node1").exists()
-    assert json.loads((tmp_path / "node0/sweep/sweep.json").read_text())["arms"][1]["measures"]["dev_f1"]["mean"] > 0.8
+    assert json.loads((tmp_path / "node0/sweep/sweep.json").read_text())["arms"][1]["measures"]["dev_f1"]["mean"] > 0.9
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="kills a process")
