@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError,
 
 from globalpointer_ner.documents import Decoding
 from globalpointer_ner.errors import ModelError, first_line
+from globalpointer_ner.storage.hub import login_hint
 from globalpointer_ner.storage.model_migrations import migrate
 
 FORMAT_VERSION = 4
@@ -244,5 +245,5 @@ def _download(name: str) -> Path:
         raise ModelError(
             f"is not a folder here, and the Hugging Face hub did not give it: {first_line(error)}",
             name,
-            "Check the name and the connection, or give a model folder.",
+            login_hint(error) or "Check the name and the connection, or give a model folder.",
         ) from None

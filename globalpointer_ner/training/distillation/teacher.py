@@ -13,7 +13,7 @@ from globalpointer_ner.documents import Document, RawSpan
 from globalpointer_ner.errors import UsageError, logger
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.progress import duration
-from globalpointer_ner.storage.model_folder import Precision
+from globalpointer_ner.storage.model_folder import Precision, find_model, is_export, read_settings
 from globalpointer_ner.training.clock import tagging_seconds
 from globalpointer_ner.training.planning.presets import count_tokens
 
@@ -58,7 +58,9 @@ def scored_by(teacher: str, documents: Sequence[Document], folder: Path, trainin
 
 def _load(teacher: str, training: Training) -> Recognizer:
     precision: Precision = "fp32" if training.precision == "fp32" else "auto"
-    return Recognizer.load(teacher, device=training.device, threads=training.threads, precision=precision)
+    folder = find_model(teacher)
+    device = "cpu" if is_export(folder, read_settings(folder)) else training.device
+    return Recognizer.load(folder, device=device, threads=training.threads, precision=precision)
 
 
 def _recover(path: Path, fingerprint: str) -> _Stored:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import tokenizers
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load, save_file
 
 from globalpointer_ner.storage.model_files import CHECKSUMS_FILE, own_files, publish
 from globalpointer_ner.storage.model_folder import TOKENIZER_FILE
@@ -38,7 +38,8 @@ def trim_vocabulary(folder: Path, texts: Iterable[str]) -> None:
         for piece in sorted(vocabulary, key=vocabulary.get)
         if vocabulary[piece] <= last_special or len(piece.removeprefix("##")) == 1 or letters.issuperset(piece)
     ]
-    weights = load_file(folder / "model.safetensors")
+    # Not mapped: Windows cannot rename a folder while a file in it is open.
+    weights = load((folder / "model.safetensors").read_bytes())
     if len(kept) > (1 - LEAST_SAVING) * len(vocabulary) or _TABLE not in weights:
         return
     weights[_TABLE] = weights[_TABLE][[vocabulary[piece] for piece in kept]]
