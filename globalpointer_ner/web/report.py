@@ -61,7 +61,7 @@ def render_report(
         "baseline": evaluation.baseline is not None,
     }
     candidates = candidates or Candidates([()] * len(documents), {})
-    baseline = evaluation.baseline or [()] * len(documents)
+    baseline = evaluation.baseline or [[] for _ in documents]
     sides = zip(documents, evaluation.predictions, candidates.entities, baseline, strict=True)
     spans = [_merge_spans(*side, training_mentions or ()) for side in sides]
     labels = sorted({*candidates.thresholds, *(span.label for merged in spans for span in merged)})
