@@ -101,7 +101,7 @@ SAME = {
     "linked.jsonl": jsonl({"text": TEXT, "labels": [[*triple, "Q42"] for triple in TRIPLES]}),
     "sentences.csv": f"text,labels\n{TEXT},{' '.join(TAGS)}\n",
     "pandas.csv": f'text,entities\n{TEXT},"{[tuple(each) for each in TRIPLES]}"\n',
-    "lengths.csv": f"text,Offset,Length,Category\n{TEXT},0,10,PER\n{TEXT},16,4,LOC\n",
+    "lengths.csv": f"text,Offset,Length,Category\n{TEXT},0,10,PER\n{TEXT},16.0,4.0,LOC\n",
     "presidio.json": jsonl(
         {"full_text": TEXT, "spans": renamed("start_position", "end_position", "entity_type")},
     ),
@@ -127,6 +127,7 @@ SAME = {
     "hipe.tsv": "TOKEN\tNE-COARSE-LIT\tNE-FINE-LIT\tMISC\n# hipe2022:document_id = a\n"
     "Odo\tB-PER\tB-PER.ind\t\nVarren\tI-PER\tI-PER.ind\t\nleft\tO\tO\t\nLima\tB-LOC\tB-LOC.town\tEndOfLine\n",
     "notes.tsv": "Odo\tB-PER\t\nVarren\tI-PER\t\nleft\tO\t\nLima\tB-LOC\tchecked\n",
+    "notes first.tsv": "\tB-PER\tOdo\n\tI-PER\tVarren\n\tO\tleft\nchecked\tB-LOC\tLima\n",
     "speech.conll": "Odo B-PROPN B-PER\nVarren I-PROPN I-PER\nleft B-VERB O\nLima B-PROPN B-LOC\n",
     "stanza.conllu": conllu(
         ("1", "Odo", "ner=B-PER"),
@@ -315,6 +316,7 @@ def test_a_doubtful_file_is_refused_with_the_option_that_settles_it(save, conten
         ("a", "<doc>\n<s>Odo left</s>\n</doc>\n", "XML"),
         ("a", jsonl({"body": TEXT, "replies": [{"text": "Hi"}]}), "text_field"),
         ("a", "Odo I-PER\nleft I-O\n. O\n", "rename_tags"),
+        ("a", "\tB-PER\n\tI-PER\n\tO\n\tO\n", "word_column"),
         ("a", "<Odo:PER> left\nIt rains\n", "marked within the text"),
         ("a", '<!DOCTYPE a [<!ENTITY b "c">]><a><TEXT>&b;</TEXT><TAGS/></a>', "defines XML entities"),
         ("a", "<a><TEXT>Odo</TEXT>\n<TAGS></a>", "a:2: invalid XML"),

@@ -8,7 +8,7 @@ from itertools import combinations, pairwise
 from globalpointer_ner.config import Source
 from globalpointer_ner.documents import Span
 from globalpointer_ner.errors import DataError
-from globalpointer_ner.io.formats.column_layout import Layout
+from globalpointer_ner.io.formats.column_layout import Layout, is_mostly_blank
 from globalpointer_ner.io.tag_checks import LIKE_OUTSIDE
 from globalpointer_ner.io.tags import NO_TAG, parse_tag, tags_to_spans
 
@@ -57,6 +57,8 @@ def refuse_if_ambiguous(layout: Layout, source: Source, name: str, line: str) ->
     """Refuse columns that two readings fit. `line` is the place of the first row."""
     if not layout.columns:
         return
+    if is_mostly_blank(layout.columns[layout.word]) and not source.word_column:
+        raise DataError("no column seems to hold the words", name, "Name it with the `word_column` option.")
     if layout.bare and not layout.header and source.header is None:
         first, *rest = layout.columns[layout.tags[0]]
         styles = {_style(cell) for cell in set(rest) - NO_TAG} or {_style("PER")}

@@ -121,7 +121,7 @@ def find_layout(rows: Sequence[list[str]], source: Source, has_gaps: bool, tabs:
         tags = _by_name(tags, header, source.tags_field)
     others = [number for number in range(width) if number not in tags]
     named = [number for number in others if header and _WORD_HEADER.fullmatch(header[number].strip())]
-    named = named or [number for number in others if not _counts(columns[number]) and not _groups(columns[number])]
+    named = named or [number for number in others if _may_be_words(columns[number])]
     word = source.word_column - 1 if source.word_column else next(iter(named or others), None)
     if word is None:
         return None
@@ -218,6 +218,14 @@ def _bare_column(columns: Sequence[list[str]], source: Source) -> list[int]:
         if max(counts[cell] for cell in ("O", *alike)) >= len(columns[number]) / (6 if last else 4):
             return [number]
     return [len(columns) - 1] if source.bare_tags or source.tag_names else []
+
+
+def is_mostly_blank(column: list[str]) -> bool:
+    return sum(cell in ("", "_") for cell in column) > max(2, len(column) / 2)
+
+
+def _may_be_words(column: list[str]) -> bool:
+    return not (_counts(column) or _groups(column) or is_mostly_blank(column))
 
 
 def _counts(column: list[str]) -> bool:

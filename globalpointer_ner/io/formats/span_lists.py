@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from globalpointer_ner.config.source import SpanFields
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.formats.records import lookup, without
-from globalpointer_ner.io.offsets import Annotation
+from globalpointer_ner.io.offsets import Annotation, whole_number
 
 # The names of a span's parts, best first. Case and punctuation do not count: `start_pos` stands for `startPos` too.
 _ALIASES = {
@@ -173,8 +174,9 @@ def _offsets(item: Mapping[str, Any], keys: SpanKeys) -> tuple[Any, Any]:
     start = _get(item, keys.start)
     end = _get(item, keys.end)
     length = _get(item, keys.length)
-    if end is None and str(start).isdecimal() and str(length).isdecimal():
-        return start, int(str(start)[:18]) + int(str(length)[:18])
+    if end is None and start is not None and length is not None:
+        with suppress(DataError):  # The start alone is then reported, with its place.
+            return start, whole_number(start, "") + whole_number(length, "")
     return start, end
 
 
