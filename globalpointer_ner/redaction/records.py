@@ -43,11 +43,17 @@ class Content(Enum):
 
 @dataclass(frozen=True)
 class Record:
-    """One document: a whole text file, a JSON value or a table's row. `source` is its text in the file, if it has any."""
+    """One document: a whole text file, a JSON value or a table's row.
+
+    Attributes:
+        source: Its text in the file, if the file is text.
+        kept: Values that must stay as they are, as the names of columns must in a table's metadata.
+    """
 
     location: str
     fields: Sequence[Field]
     source: str = ""
+    kept: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -86,7 +92,7 @@ def read_parts(record: Record, labels: Collection[str], text_field: str | None, 
     """
     fields = [(number, inner) for number, field in enumerate(record.fields) for inner in _expanded(field)]
     main = _text_field([field for _, field in fields], text_field)
-    if main is None and text_only and any(field.kind == "string" and field.path for _, field in fields):
+    if main is None and text_only and any(field.kind == "string" and field.text.strip() and isinstance(field.path[0], str) for _, field in fields):
         hint = "Name the field with --option text_field=NAME, or leave out --text-only."
         raise DataError(f"has no `{text_field or 'text'}` field", record.location, hint)
     parts = [] if main is None else _parts([fields.pop(main)], Content.PROSE)
@@ -102,7 +108,7 @@ def read_parts(record: Record, labels: Collection[str], text_field: str | None, 
             others += _parts(group, Content.PROSE)
         else:
             for number, field in group:
-                if _is_searched(field, labels):
+                if _is_searched(field, labels) and field.text not in record.kept:
                     shown, *hidden = _parts([(number, field)], _content(field, text))
                     others += [replace(shown, annotated=annotated.get(field.path)), *hidden]
     return parts + [replace(part, content=Content.SEARCHED) if text_only else part for part in others]

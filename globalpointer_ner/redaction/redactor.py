@@ -1,8 +1,8 @@
 """From records to their edits: tag, find each name everywhere else, unite what overlaps, and replace it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from globalpointer_ner.documents import Document, Entity
@@ -10,15 +10,22 @@ from globalpointer_ner.errors import RunError
 from globalpointer_ner.redaction.edits import Edit
 from globalpointer_ner.redaction.lexicon import Lexicon, lexicon_for
 from globalpointer_ner.redaction.names import LIKELY, Mention, Name, NameFinder, widen
+from globalpointer_ner.redaction.passages import read_passages
 from globalpointer_ner.redaction.records import Content, Part, Record, read_parts, repeated_mentions
 from globalpointer_ner.redaction.replacements import MASK, Style, numbered, pseudonyms
+from globalpointer_ner.redaction.words import WORD, fold
 from globalpointer_ner.taggers.combining import AdjustedTagger, members
 from globalpointer_ner.taggers.patterns import PatternTagger
 from globalpointer_ner.taggers.protocol import Tagger
 from globalpointer_ner.taggers.words import WordTagger
 
+# A miss costs more than a false alarm. docs/results.md has the figures that this rests on.
+DEFAULT_THRESHOLD = 0.05
 # For labels that are not hidden. Their entities would displace overlapping ones that are.
 _UNREACHABLE = 1 - 1e-12
+
+# The edits of a record, by the number of the field, as its `locate` gives them.
+FieldEdits = dict[int, list[Edit]]
 
 
 class TaggedRecord(NamedTuple):
@@ -36,14 +43,9 @@ class Replacement(NamedTuple):
 
 @dataclass
 class RedactedRecord:
-    """What changes in a record.
+    """What changes in a record, and the names that the tagger found in it."""
 
-    Attributes:
-        edits: By the number of the field, as its `locate` gives them.
-        names: Those that the tagger found.
-    """
-
-    edits: dict[int, list[Edit]] = field(default_factory=lambda: defaultdict(list))
+    edits: FieldEdits = field(default_factory=lambda: defaultdict(list))
     replacements: list[Replacement] = field(default_factory=list)
     names: list[Name] = field(default_factory=list)
 
@@ -148,6 +150,50 @@ class Redactor:
                 elif self.style == "mask":
                     edit = edit._replace(text=MASK * (edit.end - edit.start))
                 yield number, own.locate(edit)
+
+
+class FileRedactor:
+    """A redactor for the records of one file.
+
+    A name from any record may also stand in what describes the whole file, such as its metadata. So that memory stays
+    flat, only the names that share a word with the `watch`ed texts are remembered.
+
+    Args:
+        on_record: Told of each record that has fields.
+    """
+
+    def __init__(self, redactor: Redactor, on_record: Callable[[Record, RedactedRecord], None]) -> None:
+        self._redactor = redactor
+        self._on_record = on_record
+        self._watched_words: set[str] = set()
+        self._names: dict[tuple[str, str], Name] = {}
+
+    def watch(self, texts: Iterable[str]) -> None:
+        passages = (passage for text in texts for passage in read_passages(text))
+        self._watched_words.update(fold(word) for passage in passages for word in WORD.findall(passage.text))
+
+    def edits(self, records: Sequence[Record]) -> list[FieldEdits]:
+        return self._edits(self._redactor, records, known=())
+
+    def edits_of_watched(self, record: Record) -> FieldEdits:
+        """The edits of a record that was watched, with the names of all the records before it."""
+        return self._edits(replace(self._redactor, text_only=False), [record], list(self._names.values()))[0]
+
+    def holds_watched_name(self, text: str) -> bool:
+        finder = NameFinder(self._names.values(), lexicon_for([]))
+        return any(finder.mentions(read_passages(text)[0]))
+
+    def _edits(self, redactor: Redactor, records: Sequence[Record], known: Sequence[Name]) -> list[FieldEdits]:
+        edits = []
+        for record, tagged in zip(records, redactor.tag(records), strict=True):
+            redacted = redactor.redact(tagged, known)
+            for name in redacted.names:
+                if not self._watched_words.isdisjoint(map(fold, WORD.findall(name.text))):
+                    self._names[name.text, name.label] = name
+            if record.fields:
+                self._on_record(record, redacted)
+            edits.append(redacted.edits)
+        return edits
 
 
 def _is_rule(tagger: Tagger) -> bool:

@@ -1,0 +1,40 @@
+"""Plain text, Markdown, HTML and XML. The whole file is one record, unless `unit` asks for smaller ones."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+import regex
+
+from globalpointer_ner.config import Source
+from globalpointer_ner.errors import DataError
+from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, Line
+from globalpointer_ner.redaction.literals import Field
+from globalpointer_ner.redaction.records import Record
+
+# In these, a name may be spelt in a way that is not decoded.
+_ENCODED = regex.compile(r"\A\{\\rtf|(?im:^content-transfer-encoding: *(?:base64|quoted-printable))")
+
+
+def split(lines: Iterator[Line], name: str, source: Source) -> Iterator[Record]:
+    unit = source.unit if "unit" in source.model_fields_set else "file"
+    if unit == "file":
+        yield _record(lines, name)
+        return
+    for _, group in groupby(lines, key=lambda line: line[0] if unit == "line" else line[1].isspace()):
+        first = next(group)
+        yield _record([first, *group], f"{name}:{first[0]}")  # noqa: B031
+
+
+def _record(lines: Iterable[Line], location: str) -> Record:
+    pieces = []
+    length = 0
+    for _, line in lines:
+        pieces.append(line)
+        length += len(line)
+        if length > MAX_RECORD_CHARACTERS:
+            hint = "Split it, or make each line a document with --unit line."
+            raise DataError(f"is longer than {MAX_RECORD_CHARACTERS:,} characters", location, hint)
+    text = "".join(pieces)
+    if _ENCODED.search(text):
+        raise DataError("is RTF or an encoded e-mail, which would hide names", location, "Save it as plain text.")
+    return Record(location, [Field((), text)], text)
