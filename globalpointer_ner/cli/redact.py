@@ -1,7 +1,7 @@
 """`gpner redact`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -24,7 +24,7 @@ def redact(
     paths: Annotated[list[str] | None, Argument(metavar="PATH...", help="Files or folders.")] = None,
     output: Annotated[Path | None, Option(metavar="DIR", help="The folder of the copies.")] = None,
     labels: Annotated[list[str] | None, Option("--label", help="Hide only this label; repeatable.")] = None,
-    style: Annotated[str, Option(help=_STYLE)] = "number",
+    style: Annotated[Literal["number", "mask", "pseudonym"], Option(help=_STYLE)] = "number",
     key_file: Annotated[Path | None, Option(exists=True, dir_okay=False, help="The secret of pseudonyms.")] = None,
     table: Annotated[Path | None, Option(help="Also write the replaced names here, as JSON Lines.")] = None,
     threshold: Annotated[list[str] | None, Option(metavar="[LABEL=]P", help=_THRESHOLD)] = None,
@@ -46,21 +46,21 @@ def redact(
     protect_inputs(table, others=[key_file])
     named = {"unit": unit, "format": input_format, "encoding": encoding}
     reading = {name: value for name, value in named.items() if value} | dict(map(parse_override, read_options or ()))
-    settings: dict[str, Any] = {"style": style, "key": key_file and key_file.read_bytes().strip(), **reading}
     redaction = redacting.redact(
         model,
         paths or (),
         output,
         labels=labels,
+        style=style,
+        key=key_file.read_bytes().strip() if key_file else None,
         table=table,
         threshold=options.parse_threshold(threshold),
         recall=recall,
-        # Without files to copy, the reading options can only be meant for the labelled data.
-        data=options.sources(data, None, **({} if paths else reading)) if data else None,
+        data=data,
         text_only=text_only,
         device=device,
         threads=threads,
-        **{name: value for name, value in settings.items() if paths or name not in reading},
+        **reading,
     )
     if as_json:
         console.print_json(redaction.to_json())

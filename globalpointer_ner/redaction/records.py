@@ -9,7 +9,6 @@ from functools import partial
 
 import regex
 
-from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.tables import text_column
 from globalpointer_ner.redaction.edits import Edit
 from globalpointer_ner.redaction.literals import Field, FieldPath, is_literal, literal_fields
@@ -88,13 +87,10 @@ def read_parts(record: Record, labels: Collection[str], text_field: str | None, 
 
     Args:
         labels: The tagger's labels.
-        text_only: Tag only the text field.
+        text_only: Tag only the text field, if there is one.
     """
     fields = [(number, inner) for number, field in enumerate(record.fields) for inner in _expanded(field)]
     main = _text_field([field for _, field in fields], text_field)
-    if main is None and text_only and any(field.kind == "string" and field.text.strip() and isinstance(field.path[0], str) for _, field in fields):
-        hint = "Name the field with --option text_field=NAME, or leave out --text-only."
-        raise DataError(f"has no `{text_field or 'text'}` field", record.location, hint)
     parts = [] if main is None else _parts([fields.pop(main)], Content.PROSE)
     text = parts[0].passage.text if parts else ""
     annotated = _annotated_names([field for _, field in fields], labels, text)
@@ -111,7 +107,7 @@ def read_parts(record: Record, labels: Collection[str], text_field: str | None, 
                 if _is_searched(field, labels) and field.text not in record.kept:
                     shown, *hidden = _parts([(number, field)], _content(field, text))
                     others += [replace(shown, annotated=annotated.get(field.path)), *hidden]
-    return parts + [replace(part, content=Content.SEARCHED) if text_only else part for part in others]
+    return parts + [replace(part, content=Content.SEARCHED) if text_only and parts else part for part in others]
 
 
 def repeated_mentions(mentions: Iterable[Mention], text: str, repeat: str) -> Iterator[Mention]:

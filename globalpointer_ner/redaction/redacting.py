@@ -89,16 +89,16 @@ def redact(
         recall: Choose the threshold that hides this fraction of the mentions in `data`, or else in the run's dev data.
         data: Labelled documents, on which to report what leaks.
         text_only: In a record, tag only the text field. The names that are found there are still hidden in all fields.
-        options: How to read `paths`: `format`, `encoding`, `unit` and `text_field`.
+        options: How to read `paths`: `format`, `encoding`, `unit` and `text_field`. Without any, how to read `data`.
     """
     paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     key = key.encode() if isinstance(key, str) else key
     _check_arguments(bool(paths), output is not None, data is not None, threshold, recall)
     _check_style(style, key)
-    if unknown := [name for name in options if name not in _READING_OPTIONS]:
+    if paths and (unknown := [name for name in options if name not in _READING_OPTIONS]):
         raise UsageError(f"`{unknown[0]}` is no option of redaction", hint=suggest(unknown[0], _READING_OPTIONS))
     copies = plan_copies(sources([os.fspath(path) for path in paths], **options)) if paths else []
-    gold = [] if data is None else sources(data)
+    gold = [] if data is None else sources(data, **({} if paths else options))
     folder = Path(output or "").expanduser()
     table_path = None if table is None else Path(table).expanduser()
     _check_targets(copies, folder, table_path, [*_model_files(model), *chain(*map(source_files, gold))])

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from globalpointer_ner.documents import Document, Entity
@@ -173,20 +173,20 @@ class FileRedactor:
         self._watched_words.update(fold(word) for passage in passages for word in WORD.findall(passage.text))
 
     def edits(self, records: Sequence[Record]) -> list[FieldEdits]:
-        return self._edits(self._redactor, records, known=())
+        return self._edits(records, known=())
 
     def edits_of_watched(self, record: Record) -> FieldEdits:
         """The edits of a record that was watched, with the names of all the records before it."""
-        return self._edits(replace(self._redactor, text_only=False), [record], list(self._names.values()))[0]
+        return self._edits([record], list(self._names.values()))[0]
 
     def holds_watched_name(self, text: str) -> bool:
         finder = NameFinder(self._names.values(), lexicon_for([]))
         return any(finder.mentions(read_passages(text)[0]))
 
-    def _edits(self, redactor: Redactor, records: Sequence[Record], known: Sequence[Name]) -> list[FieldEdits]:
+    def _edits(self, records: Sequence[Record], known: Sequence[Name]) -> list[FieldEdits]:
         edits = []
-        for record, tagged in zip(records, redactor.tag(records), strict=True):
-            redacted = redactor.redact(tagged, known)
+        for record, tagged in zip(records, self._redactor.tag(records), strict=True):
+            redacted = self._redactor.redact(tagged, known)
             for name in redacted.names:
                 if not self._watched_words.isdisjoint(map(fold, WORD.findall(name.text))):
                     self._names[name.text, name.label] = name

@@ -28,6 +28,8 @@ class Parquet:
     def copy(self, path: Path, source: Source, target: Path, redactor: FileRedactor) -> None:
         with open_parquet(path) as file:
             schema = file.schema_arrow
+        if any(redactor.edits([Record(str(path), [Field((), name, "key") for name in _column_names(schema)])])):
+            raise DataError("the name of a column holds an entity", str(path), "Rename the column.")
         description = _description(schema, path)
         redactor.watch(field.text for field in description.fields)
         with _writer(path, target, schema) as writer:
@@ -35,8 +37,6 @@ class Parquet:
                 edits = redactor.edits(records)
                 edited = [_edited(row, own) if own else row for row, own in zip(rows, edits, strict=True)]
                 writer.write_batch(_with_rows(batch, edited))
-        if any(redactor.edits([Record(str(path), [Field((), name, "key") for name in _column_names(schema)])])):
-            raise DataError("the name of a column holds an entity", str(path), "Rename the column.")
         # The schema is written first, but may hold a name that only the last row shows to be one.
         if edits_of_metadata := redactor.edits_of_watched(description):
             _replace_schema(path, target, _with_metadata(schema, _edited(_metadata(schema), edits_of_metadata), path))
