@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from globalpointer_ner.config import Source
 from globalpointer_ner.errors import DataError
-from globalpointer_ner.io.table_reading import open_parquet, parquet_batches
+from globalpointer_ner.io.arrow_files import open_parquet, read_arrow
 from globalpointer_ner.redaction.edits import apply_edits
 from globalpointer_ner.redaction.literals import Field, FieldPath
 from globalpointer_ner.redaction.records import Record
@@ -26,8 +26,7 @@ class Parquet:
             yield from records
 
     def copy(self, path: Path, source: Source, target: Path, redactor: FileRedactor) -> None:
-        with open_parquet(path) as file:
-            schema = file.schema_arrow
+        schema = read_arrow(path, str(path)).schema
         if any(redactor.edits([Record(str(path), [Field((), name, "key") for name in _column_names(schema)])])):
             raise DataError("the name of a column holds an entity", str(path), "Rename the column.")
         description = _description(schema, path)
@@ -45,7 +44,7 @@ class Parquet:
 def _batches(path: Path) -> Iterator[tuple[pa.RecordBatch, list[dict[int, Any]], list[Record]]]:
     """Each batch, its rows by the numbers of the columns that may hold a name, and those rows as records."""
     numbers = count(1)
-    for batch in parquet_batches(path):
+    for batch in read_arrow(path, str(path)).batches:
         columns = {index: column.to_pylist() for index, column in enumerate(batch.columns) if _is_read(column.type)}
         rows = [{index: values[row] for index, values in columns.items()} for row in range(len(batch))]
         names = batch.schema.names
@@ -129,7 +128,7 @@ def _column(values: list[Any], original: pa.Array) -> pa.Array:
 @contextmanager
 def _writer(path: Path, target: Path, schema: pa.Schema) -> Iterator[pq.ParquetWriter]:
     """A writer with the original's compression and kind of timestamps."""
-    with open_parquet(path) as file:
+    with open_parquet(path, str(path)) as file:
         has_int96 = any(column.physical_type == "INT96" for column in file.schema)
         codec = file.metadata.row_group(0).column(0).compression if file.num_row_groups else "SNAPPY"
     compression = {"UNCOMPRESSED": "NONE", "LZ4_RAW": "LZ4"}.get(codec, codec)
@@ -171,6 +170,6 @@ def _with_metadata(schema: pa.Schema, metadata: list[list[tuple[bytes, bytes]]],
 def _replace_schema(path: Path, target: Path, schema: pa.Schema) -> None:
     draft = target.with_name(f"{target.name}.schema")
     with _writer(path, draft, schema) as writer:
-        for batch in parquet_batches(target):
+        for batch in read_arrow(target, str(path)).batches:
             writer.write_batch(pa.RecordBatch.from_arrays(batch.columns, schema=schema))
     draft.replace(target)
