@@ -4,12 +4,11 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
 from globalpointer_ner.chunking import chunked
-from globalpointer_ner.config import Source, load_config
+from globalpointer_ner.config import Source
 from globalpointer_ner.corpus.labels import relabel_for_model
-from globalpointer_ner.corpus.splits import read_splits
+from globalpointer_ner.api.dev_data import dev_of_run
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError, Findings, UsageError, logger
 from globalpointer_ner.inference.recognizer import Recognizer
@@ -20,7 +19,7 @@ from globalpointer_ner.redaction.literals import Field
 from globalpointer_ner.redaction.records import Record
 from globalpointer_ner.redaction.redactor import DEFAULT_THRESHOLD, Redactor, TaggedRecord
 from globalpointer_ner.taggers.protocol import Tagger
-from globalpointer_ner.training.run_folder import RunFolder
+from globalpointer_ner.storage.model_folder import find_model
 
 _QUOTES_TEXT = "`gpner convert` on it says why, but may quote its text."
 
@@ -42,17 +41,14 @@ def read_gold(sources: Sequence[Source], tagger: Tagger) -> list[Document]:
 def read_dev(model: Tagger | str | os.PathLike[str], tagger: Tagger) -> list[Document]:
     """The dev data of the run that made a model."""
     hint = "Give labelled documents that the model was not trained on, with --data."
-    folder = Path(model).expanduser().resolve() if isinstance(model, str | os.PathLike) else None
-    runs = [RunFolder(path) for path in ([folder, folder.parent] if folder else [])]
-    run = next((run for run in runs if run.config.is_file() and folder in (run.path, run.model)), None)
-    if run is None:
-        raise UsageError("--recall needs labelled data, and the model is not in a run's folder", hint=hint)
-    if run.held_out.is_file():
-        return read_gold([Source(path=str(run.held_out))], tagger)
+    is_stored = isinstance(tagger, Recognizer) and isinstance(model, str | os.PathLike)
     try:
-        return read_splits(load_config(run.config).data, Findings()).dev
+        dev = dev_of_run(find_model(str(model))) if is_stored else []
     except DataError as error:
-        raise DataError("the run's dev data can no longer be read", error.location, hint) from None
+        raise DataError("the run's data can no longer be read", error.location, hint) from None
+    if not dev:
+        raise UsageError("--recall needs labelled data, and the model is not in a run's folder", hint=hint)
+    return dev
 
 
 def measure(redactor: Redactor, documents: Sequence[Document]) -> LeakReport:
