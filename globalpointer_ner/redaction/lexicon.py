@@ -44,6 +44,10 @@ class Lexicon:
         bases = (key.removesuffix(ending) + base for ending, base in _ENGLISH_INFLECTIONS if key.endswith(ending))
         return any(len(base) > _MIN_STEM and base in self.common_words for base in bases)
 
+    def is_english(self, key: str) -> bool:
+        """Whether the word is in Latin letters in an English text, where `Wood` is no form of `Woods`."""
+        return self.only_english and key.isascii()
+
     def stems(self, key: str) -> frozenset[str]:
         """The key, and what it may be an inflection of. Two forms of one name have a stem in common."""
         return _stems(key, self)
@@ -58,7 +62,7 @@ def lexicon_for(texts: Iterable[str]) -> Lexicon:
     counts = {"en": sum(word not in foreign for word in words)}
     for language in _sections().sections():
         own = _lexicon((language,))
-        known = {word for word in set(words) if own.is_listed(fold(word)) or not own.letters.isdisjoint(word)}
+        known = {word for word in set(words) if fold(word) in own.function_words or own.letters.intersection(word)}
         if known & foreign:
             counts.setdefault(language, sum(word in known for word in words))
     best = max(counts.values())

@@ -27,6 +27,7 @@ _POSSESSIVE = regex.compile(r"(?<=\p{L})['’][sS]\b|(?<=\p{L}{3})['’]\p{Ll}{1
 _PART = regex.compile(r"[\p{L}\p{M}]++(?:['’][\p{L}\p{M}]++)*+")
 _IDENTIFIER = regex.compile(r"[\d@]|://|www\.")
 _GAP = regex.compile(r"\s*+(?:\S\s*+){0,3}")
+_BREAK = regex.compile(r"(?!\.\w)[^\w\s>+'’‐‑-]")
 _SENTENCE_START = regex.compile(r"""(?<=(?:\A|[.!?:\n])[\s"“‘'(]{0,8})""")
 _NEXT_WORD = regex.compile(r" (\p{L}++)")
 _INITIALS = regex.compile(r"(?r)(?<![\p{L}\p{N}.])(?:\p{Lu}\.[ \xa0]?[-‑]?){1,3}")
@@ -181,10 +182,14 @@ class NameFinder:
     def _reads_as(self, pattern: _Pattern, text: str, word: _Word, has_gaps: bool) -> bool:
         """Whether words with the pattern's stem are that name here, and not ordinary words."""
         lexicon = self._lexicon
-        is_lower = text[word.start : word.end].islower()
+        written = text[word.start : word.end]
+        is_lower = written.islower()
+        if not pattern.name.is_identifier and any(mark not in pattern.name.text for mark in _BREAK.findall(written)):
+            return False  # As in `I saw Mira. Voss left.`
         if word.key != pattern.key:
-            is_possessive = word.key == pattern.key + "s" and not pattern.needs_capital
-            return not lexicon.is_listed(word.key) and (is_possessive or not is_lower)
+            if word.key == pattern.key + "s":
+                return not lexicon.is_listed(word.key) and not (is_lower and pattern.needs_capital)
+            return not is_lower and word.key not in lexicon.function_words and not lexicon.is_english(word.key)
         if is_lower:
             # `along` is not `A. Long`.
             return not pattern.needs_capital and (has_gaps or not pattern.gaps or not lexicon.is_listed(word.key))

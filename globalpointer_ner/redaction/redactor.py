@@ -221,7 +221,7 @@ def _joined(places: Sequence[tuple[Part, Mention]], replacements: Sequence[str])
     for (part, mention), replacement in zip(places, replacements, strict=True):
         if joined and replacement != MASK:
             last_part, last, last_replacement = joined[-1]
-            is_next = last_part is part and part.passage.text[last.end : mention.start] in ("", " ")
+            is_next = last_part is part and part.passage.text[last.end : mention.start] in ("", " ", "-", "‑")
             if is_next and last_replacement == replacement and last.name.text != mention.name.text:
                 mention = mention._replace(start=joined.pop()[1].start)
         joined.append((part, mention, replacement))
