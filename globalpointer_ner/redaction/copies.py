@@ -86,11 +86,12 @@ def _walk(path: Path, above: frozenset[Path]) -> Iterator[Path]:
     elif not path.is_dir():
         raise DataError("is a pipe, a device or a broken link", str(path), "Give ordinary files.")
     elif path.resolve() not in above:
-        for child in sorted(path.iterdir()):
-            if child.name.startswith("."):
-                logger.info("%s is hidden, so it is not copied.", child)
-            else:
-                yield from _walk(child, above | {path.resolve()})
+        children = sorted(path.iterdir())
+        shown = [child for child in children if not child.name.startswith(".")]
+        if len(shown) < len(children):
+            logger.info("%s: its hidden files and folders are not copied.", path)
+        for child in shown:
+            yield from _walk(child, above | {path.resolve()})
 
 
 def _format_of(path: Path, source: Source) -> Format:

@@ -20,14 +20,16 @@ MIN_DIGITS = 4
 MIN_IDENTIFIER = 6
 
 _PERSON_LABEL = regex.compile(
-    r"(?i)(?<![a-z])(pe?rs?|nr)(?![a-z])|person|people|patient|doctor|client|customer|author|人名|姓名"
-    r"|^((first|last|given|family|full|middle|sur)[ _-]?)?name"
+    r"(?i)(?<![a-z])(pe?rs?|nr|nom|namn)(?![a-z])|^((first|last|given|family|full|middle|sur|user)[ _-]?)?name"
+    r"|person|people|osoba|人名|姓名|patient|doctor|client|customer|employee|staff|member|student|author|writer"
+    r"|artist|actor|politician|scientist|witness|judge|lawyer|applicant|defendant|plaintiff|sender|recipient"
 )
 _POSSESSIVE = regex.compile(r"(?<=\p{L})['’][sS]\b|(?<=\p{L}{3})['’]\p{Ll}{1,4}\b")
 _PART = regex.compile(r"[\p{L}\p{M}]++(?:['’][\p{L}\p{M}]++)*+")
 _IDENTIFIER = regex.compile(r"[\d@]|://|www\.")
 _GAP = regex.compile(r"\s*+(?:\S\s*+){0,3}")
-_BREAK = regex.compile(r"(?!\.\w)[^\w\s>+'’‐‑-]")
+# Punctuation that parts two words, unlike a hyphen, the dot of an address or the `>` before a quoted line.
+_BREAK = regex.compile(r"(?![.'’+]\w|(?<=[\r\n][ >]*)>)[^\w\s‐‑-]")
 _SENTENCE_START = regex.compile(r"""(?<=(?:\A|[.!?:\n])[\s"“‘'(]{0,8})""")
 _NEXT_WORD = regex.compile(r" (\p{L}++)")
 _INITIALS = regex.compile(r"(?r)(?<![\p{L}\p{N}.])(?:\p{Lu}\.[ \xa0]?[-‑]?){1,3}")

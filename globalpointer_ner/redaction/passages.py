@@ -28,8 +28,9 @@ _BOOLEAN_ATTRIBUTE = regex.compile(r"(?i)async|checked|defer|disabled|hidden|ope
 _ATTRIBUTE = r"""(?P<name>[^\s"'<>=/]++)(?:\s*+=\s*+(?P<value>"[^"]*+"|'[^']*+'|[^\s"'<>]++))?"""
 _ATTRIBUTES = regex.compile(_ATTRIBUTE)
 _MARKUP = regex.compile(
-    r"<!--(?P<comment>(?s:.*?))(?:-->|\Z)"
-    r"|(?P<doctype>(?i:<!doctype html>))"
+    r"(?P<comment><!--)|(?i:<!doctype html>)"
+    # A short name would turn up in a picture's base64 by chance.
+    r"|;base64,[A-Za-z0-9+/=]++"
     rf"|<(?P<closing>/)?(?P<tag>[A-Za-z][\w:-]*+)(?P<attributes>(?:\s++{_ATTRIBUTE})*+)\s*+/?>"
     r"|(?P<reference>&(?:amp;)*(?:#[0-9]{1,7};?|#[xX]\p{AHex}{1,6};?|[A-Za-z][A-Za-z0-9]{1,31};|nbsp|amp;))"
     r"|(?P<percent>(?i:%[2-7][0-9a-f]|%[cd][0-9a-f]%[89ab][0-9a-f]|%e[0-9a-f](?:%[89ab][0-9a-f]){2}))"
@@ -94,15 +95,14 @@ class _Reader:
         position = start
         while match := _MARKUP.search(self.source, position, end):
             position = match.end()
-            if (match["tag"] or match["comment"] is not None) and not self._is_markup(match, depth):
+            if (match["tag"] or match["comment"]) and not self._is_markup(match, depth):
                 position = match.start() + 1
                 continue
             passage.decoded.append(self.source[start : match.start()], start, match.start())
             if match["tag"]:
                 position = self._read_tag(match, end, passage, depth)
-            elif match["comment"] is not None:
-                self._add_inline_gap(passage, position)
-                self.read(*match.span("comment"), Passage(), depth + 1)
+            elif match["comment"]:
+                position = self._read_comment(position, end, passage, depth)
             else:
                 self._decode(match, passage)
             start = position
@@ -150,6 +150,14 @@ class _Reader:
         stop = closing.start() if closing else end
         self._read_code(match.end(), stop, depth + 1)
         return int(stop)
+
+    def _read_comment(self, start: int, end: int, passage: Passage, depth: int) -> int:
+        """Read the comment whose content begins at `start`. Returns where the text goes on."""
+        closing = self.source.find("-->", start, end)
+        self.read(start, end if closing < 0 else closing, Passage(), depth + 1)
+        position = end if closing < 0 else closing + len("-->")
+        self._add_inline_gap(passage, position)
+        return position
 
     def _add_inline_gap(self, passage: Passage, position: int) -> None:
         """`<b>A</b>nna` is one word, but `<a>Anna</a><a>Peter</a>` are two."""

@@ -19,6 +19,7 @@ from globalpointer_ner import GpnerError, redact
         ('<a href="/?q=Mira%20Voss" title="a > Voss">x</a>', '<a href="/?q=[PER 1]" title="a > [PER 1]">x</a>'),
         ("<!-- Mira Voss, <b>V</b>oss -->", "<!-- [PER 1], <b>[PER 1]</b> -->"),
         ("<script>a<b;f('Mira \\u0056oss')//voss</script>", "<script>a<b;f('[PER 1]')//[PER 1]</script>"),
+        ("Mira Voss<img src='data:;base64,9Voss0'>", "[PER 1]<img src='data:;base64,9Voss0'>"),
         ("<style>#voss{}</style>Mira Voss", "<style>#[PER 1]{}</style>[PER 1]"),
         ("<tr><td>Mira</td><td>Voss</td></tr>Mira Voss", "<tr><td>[PER 1]</td><td>[PER 1]</td></tr>[PER 1]"),
         ("<Mira Voss> <voss> <b and Voss> <!-- Voss", "<[PER 1]> <[PER 1]> <b and [PER 1]> <!-- [PER 1]"),
@@ -165,7 +166,7 @@ def test_parquet_keeps_its_schema_and_holds_no_name_in_any_byte(tmp_path, people
 
 
 @pytest.mark.parametrize(
-    ("columns", "words"), [({"Mira Voss": [1]}, "name of a column"), ({"scan": [b"%PDF-1.7"]}, "PDF")]
+    ("columns", "words"), [({"Mira Voss": [1]}, "name of a column"), ({"scan": [b"%PDF-1.7" + b"\xff" * 99]}, "PDF")]
 )
 def test_parquet_with_a_name_that_cannot_be_replaced_is_refused(tmp_path, people, columns, words):
     pq.write_table(pa.table(columns), tmp_path / "a.parquet")

@@ -17,7 +17,8 @@ from globalpointer_ner.redaction.literals import Field, FieldPath
 from globalpointer_ner.redaction.records import Record
 from globalpointer_ner.redaction.redactor import FieldEdits, FileRedactor
 
-_PACKED = (b"%PDF-", b"PK\x03\x04", b"\x1f\x8b\x08")
+# Up to this length, bytes that are not text are taken for a hash or an id.
+_MAX_OPAQUE_BYTES = 64
 
 
 class Parquet:
@@ -82,8 +83,8 @@ def _fields(value: Any, path: FieldPath, location: str) -> list[Field]:
     fields = []
 
     def add(path: FieldPath, leaf: str | bytes | int) -> None:
-        if isinstance(leaf, bytes) and leaf.startswith(_PACKED):
-            raise DataError("a cell holds a PDF or an archive, which cannot be read", location, "Drop that column.")
+        if isinstance(leaf, bytes) and len(leaf) > _MAX_OPAQUE_BYTES and "\ufffd" in leaf.decode(errors="replace"):
+            raise DataError("holds binary data, such as a picture or a PDF", location, "Remove that column or key.")
         fields.append(Field(path, _as_text(leaf), "number" if isinstance(leaf, int) else "string"))
 
     _map_leaves(value, path, add)
