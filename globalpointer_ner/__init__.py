@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from globalpointer_ner.config import Config
     from globalpointer_ner.evaluation.evaluate import Evaluation
     from globalpointer_ner.inference.recognizer import Recognizer
+    from globalpointer_ner.redaction.redacting import redact
     from globalpointer_ner.taggers.loading import load_tagger
     from globalpointer_ner.taggers.protocol import Tagger
 
@@ -34,6 +35,7 @@ __all__ = [
     "export_onnx",
     "load_tagger",
     "read_documents",
+    "redact",
     "train",
     "write_documents",
 ]
@@ -49,6 +51,7 @@ _HOMES = {
     "export_onnx": "api.export",
     "load_tagger": "taggers.loading",
     "read_documents": "api.documents",
+    "redact": "redaction.redacting",
     "train": "api.training",
     "write_documents": "api.documents",
 }

@@ -23,6 +23,7 @@ from globalpointer_ner.cli.evaluate import evaluate
 from globalpointer_ner.cli.export import export
 from globalpointer_ner.cli.init import init
 from globalpointer_ner.cli.predict import predict
+from globalpointer_ner.cli.redact import redact
 from globalpointer_ner.cli.review import review
 from globalpointer_ner.cli.serve import serve
 from globalpointer_ner.cli.suggest import suggest
@@ -37,7 +38,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-_MAIN_LOOP = init, check, train, evaluate, predict, suggest, review, distill
+_MAIN_LOOP = init, check, train, evaluate, predict, redact, suggest, review, distill
 for command in (*_MAIN_LOOP, convert, datasets, sweep, agreement, export, serve):
     app.command()(command)
 

@@ -22,7 +22,15 @@ FORMATS: dict[str, tuple[Format, tuple[str, ...]]] = {
     "tsv": (TextFormat(csv_rows.split), (".tsv",)),
     "parquet": (Parquet(), (".parquet",)),
 }
-_BINARY_SIGNATURES = (b"PAR1", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0")
+_BINARY_SIGNATURES = (
+    b"PAR1",
+    b"BZh91AY",
+    b"\xfd7zXZ",
+    b"\x28\xb5\x2f\xfd",
+    b"PK\x03\x04",
+    b"%PDF-",
+    b"\xd0\xcf\x11\xe0",
+)
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ class DecodedText:
         return self._pieces[-1][-1] if self._pieces else ""
 
     def source_ranges(self, start: int, end: int) -> Iterator[tuple[int, int]]:
-        """The stretches of the source that `start:end` came from. What lies between them, such as tags, gave no text."""
+        """The stretches of the source that `start:end` came from. What lies between them, as tags do, gave no text."""
         pending = None
         for index in range(bisect_right(self._starts, start) - 1, bisect_right(self._starts, end - 1)):
             first, last = self._ranges[index]
@@ -66,7 +66,9 @@ class DecodedText:
             yield pending
 
 
-def unescape(source: str, start: int, end: int, escape: regex.Pattern[str], decode: Callable[[str], str]) -> DecodedText:
+def unescape(
+    source: str, start: int, end: int, escape: regex.Pattern[str], decode: Callable[[str], str]
+) -> DecodedText:
     """`source[start:end]` with each match of `escape` decoded."""
     decoded = DecodedText()
     for match in escape.finditer(source, start, end):

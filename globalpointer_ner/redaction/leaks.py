@@ -51,7 +51,7 @@ class LeakReport:
 
     @property
     def leak_interval(self) -> tuple[float, float]:
-        """The 95% Clopper-Pearson interval. Its sample size is `names`, as one name's mentions tend to leak together."""
+        """The 95% Clopper-Pearson interval. Its sample size is `names`, as a name's mentions tend to leak together."""
         from scipy.special import betaincinv
 
         leaked = self.leak_rate * self.names
@@ -75,7 +75,9 @@ class LeakReport:
         return rates | asdict(self) | {"leaks": [leak._asdict() for leak in self.leaks]}
 
 
-def measure_leaks(documents: Sequence[Document], edits: Iterable[Iterable[Edit]], labels: Collection[str]) -> LeakReport:
+def measure_leaks(
+    documents: Sequence[Document], edits: Iterable[Iterable[Edit]], labels: Collection[str]
+) -> LeakReport:
     """Compare each document's edits with its mentions of these labels. Tags count neither as leaks nor as words."""
     leaks: list[Leak] = []
     leaking_documents = []

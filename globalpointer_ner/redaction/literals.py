@@ -19,6 +19,7 @@ _TOKEN = regex.compile(rf"(?:{STRING})(?P<colon>\s*+:)?|[\[\]{{}}()]|[\w.+-]++")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
 
 FieldPath = tuple[str | int, ...]
+FieldKind = Literal["string", "key", "number"]
 
 
 def _unmoved(edit: Edit) -> Edit:
@@ -37,7 +38,7 @@ class Field:
 
     path: FieldPath
     text: str
-    kind: Literal["string", "key", "number"] = "string"
+    kind: FieldKind = "string"
     locate: Callable[[Edit], Edit] = _unmoved
 
 
@@ -105,7 +106,7 @@ def _is_python_literal(text: str) -> bool:
     return True
 
 
-def _string(path: FieldPath, kind: Literal["string", "key"], source: str, start: int, end: int) -> Field:
+def _string(path: FieldPath, kind: FieldKind, source: str, start: int, end: int) -> Field:
     if source.find("\\", start, end) < 0:
         return Field(path, source[start:end], kind, partial(_shifted, start))
     decoded = unescape(source, start, end, _ESCAPE, decode_escape)

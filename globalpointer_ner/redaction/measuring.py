@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
+from globalpointer_ner.api.dev_data import dev_of_run
 from globalpointer_ner.chunking import chunked
 from globalpointer_ner.config import Source
 from globalpointer_ner.corpus.labels import relabel_for_model
-from globalpointer_ner.api.dev_data import dev_of_run
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError, Findings, UsageError, logger
 from globalpointer_ner.inference.recognizer import Recognizer
@@ -18,8 +18,8 @@ from globalpointer_ner.redaction.leaks import THRESHOLDS, LeakReport, choose_thr
 from globalpointer_ner.redaction.literals import Field
 from globalpointer_ner.redaction.records import Record
 from globalpointer_ner.redaction.redactor import DEFAULT_THRESHOLD, Redactor, TaggedRecord
-from globalpointer_ner.taggers.protocol import Tagger
 from globalpointer_ner.storage.model_folder import find_model
+from globalpointer_ner.taggers.protocol import Tagger
 
 _QUOTES_TEXT = "`gpner convert` on it says why, but may quote its text."
 

@@ -208,7 +208,11 @@ def widen(mention: Mention, passage: Passage) -> Mention:
     start, end, name = mention
 
     def cuts_word(offset: int) -> bool:
-        if not 0 < offset < len(text) or offset in passage.joints or (text[offset - 1].islower() and text[offset].isupper()):
+        if (
+            not 0 < offset < len(text)
+            or offset in passage.joints
+            or (text[offset - 1].islower() and text[offset].isupper())
+        ):
             return False
         return bool(SPACED_LETTER.match(text[offset - 1]) and SPACED_LETTER.match(text[offset]))
 

@@ -172,7 +172,7 @@ class _Reader:
             self.read(attribute.start() + len("data-"), attribute.end("name"), Passage(True, unquoted=True), depth)
         elif value is None and not _BOOLEAN_ATTRIBUTE.fullmatch(name):
             # As in `alt=Mira Voss`.
-            self.read(*attribute.span("name"), Passage(unquoted=True), depth)
+            self.read(attribute.start(), attribute.end(), Passage(unquoted=True), depth)
         if value is not None:
             quoted = value[0] in "\"'"
             passage = Passage(bool(_CODE_ATTRIBUTE.fullmatch(name)), unquoted=not quoted)

@@ -121,7 +121,9 @@ def _check_arguments(
     has_paths: bool, has_output: bool, has_data: bool, threshold: Threshold | None, recall: float | None
 ) -> None:
     if has_paths != has_output or not (has_paths or has_data or recall is not None):
-        raise UsageError("give the files to redact, and --output", hint="To only measure what leaks, give --data alone.")
+        raise UsageError(
+            "give the files to redact, and --output", hint="To only measure what leaks, give --data alone."
+        )
     if recall is not None and threshold is not None:
         raise UsageError("--recall chooses the threshold", hint="Give either --recall or --threshold.")
     if recall is not None and not 0 < recall < 1:

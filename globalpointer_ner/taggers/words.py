@@ -63,10 +63,11 @@ class WordTagger(Tagger):
             for word in own:
                 key = _normalise(" ".join(word.split()), ignore_case)
                 if key and label_of.setdefault(key, label) != label:
-                    ambiguous.add(word)
+                    ambiguous.add((label_of[key], label, key))
         if ambiguous:
-            message = "Words that are listed under several labels get the first: %r (%d in all)"
-            logger.warning(message, min(ambiguous), len(ambiguous))
+            # The words may be names that are to be redacted, so none is quoted.
+            message = "Words that are listed under several labels, such as %s and %s, get the first (%d in all)."
+            logger.warning(message, *min(ambiguous)[:2], len(ambiguous))
         self._word_labels = list(label_of.values())
         self._fingerprint = digest([str(ignore_case), "\n".join(label_of), "\n".join(self._word_labels)])
         # The library's default, a DFA, needs many times the memory for a long list.

@@ -63,7 +63,9 @@ def test_an_output_inside_the_input_is_written_once_and_is_then_an_input(people,
 def test_two_inputs_with_one_name_are_refused(tmp_path, people, letters):
     (letters / "old" / "A.txt").write_text("other")
 
-    result = gpner("redact", "--model", people, letters / "a.txt", letters / "old" / "A.txt", "--output", tmp_path / "out")
+    result = gpner(
+        "redact", "--model", people, letters / "a.txt", letters / "old" / "A.txt", "--output", tmp_path / "out"
+    )
 
     result.refused("same name")
 
@@ -153,7 +155,18 @@ def test_bad_arguments_are_refused(tmp_path, people, letters, flags, words):
 def test_a_key_file_gives_the_pseudonyms_of_its_key(tmp_path, people, letters):
     (tmp_path / "key").write_text("0123456789abcdef\n")
 
-    gpner("redact", "--model", people, letters, "--output", tmp_path / "a", "--style", "pseudonym", "--key-file", tmp_path / "key")
+    gpner(
+        "redact",
+        "--model",
+        people,
+        letters,
+        "--output",
+        tmp_path / "a",
+        "--style",
+        "pseudonym",
+        "--key-file",
+        tmp_path / "key",
+    )
     redact(people, letters, tmp_path / "b", style="pseudonym", key="0123456789abcdef")
 
     assert contents(tmp_path / "a") == contents(tmp_path / "b") != {}

@@ -47,7 +47,9 @@ def test_the_encoding_and_line_ends_stay(redacted, mark, encoding):
 
 
 def test_a_named_encoding_stays(redacted):
-    assert redacted("Józef Bąk zażółć".encode("cp1250"), ["Józef Bąk"], encoding="cp1250") == "[PER 1] zażółć".encode("cp1250")
+    assert redacted("Józef Bąk zażółć".encode("cp1250"), ["Józef Bąk"], encoding="cp1250") == "[PER 1] zażółć".encode(
+        "cp1250"
+    )
 
 
 def test_a_gzipped_file_stays_gzipped(redacted):
@@ -98,7 +100,9 @@ def test_fields_that_repeat_the_text_lose_its_names(redacted, name, tokens, expe
 def test_a_record_of_tokens_alone_is_tagged_as_a_text(redacted):
     record = {"tokens": ["Mira", "Voss", "left"], "tags": ["B-PER", "I-PER", "O"]}
 
-    assert json.loads(redacted(json.dumps(record), name="a.jsonl")) == record | {"tokens": ["[PER 1]", "[PER 1]", "left"]}
+    assert json.loads(redacted(json.dumps(record), name="a.jsonl")) == record | {
+        "tokens": ["[PER 1]", "[PER 1]", "left"]
+    }
 
 
 def test_a_mention_that_the_record_labels_is_hidden_though_the_tagger_misses_it(redacted):
@@ -112,7 +116,9 @@ def test_other_fields_are_tagged_too_unless_only_the_text_is_wanted(redacted):
     names = ["Mira Voss", "Kai Berg"]
 
     assert redacted(record, names, "a.jsonl") == '{"text": "[PER 1]", "by": "[PER 2]", "for": "[PER 1]"}'
-    assert redacted(record, names, "a.jsonl", text_only=True) == '{"text": "[PER 1]", "by": "Kai Berg", "for": "[PER 1]"}'
+    assert (
+        redacted(record, names, "a.jsonl", text_only=True) == '{"text": "[PER 1]", "by": "Kai Berg", "for": "[PER 1]"}'
+    )
 
 
 def test_a_hidden_number_does_not_stay_as_an_integer(redacted):

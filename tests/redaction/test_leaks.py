@@ -78,7 +78,9 @@ def test_a_fault_in_the_labelled_data_is_not_quoted(tmp_path, people):
         ([0.015] * 30 + [0.0001] * 10, 0.9, 0.01, "No threshold gives a recall of 0.9. The best is 0.750"),
     ],
 )
-def test_a_wanted_recall_chooses_the_threshold_and_says_what_the_data_supports(caplog, scores, recall, threshold, warning):
+def test_a_wanted_recall_chooses_the_threshold_and_says_what_the_data_supports(
+    caplog, scores, recall, threshold, warning
+):
     with logs_to(caplog):
         redaction = redact(Scored(), data=scored(*scores), recall=recall)
 

@@ -10,13 +10,21 @@ from support.taggers import tagger_file
     ("name", "rest", "expected"),
     [
         ("Mira Voss", "Voss, VOSS and voss met mira.", "[PER 1], [PER 1] and [PER 1] met [PER 1]."),
-        ("Mira Voss", "It is Voss's or Mira’s, or the Voss' cat.", "It is [PER 1]'s or [PER 1]’s, or the [PER 1]' cat."),
+        (
+            "Mira Voss",
+            "It is Voss's or Mira’s, or the Voss' cat.",
+            "It is [PER 1]'s or [PER 1]’s, or the [PER 1]' cat.",
+        ),
         ("Mira Voss", "An admiral saw a miracle in Vossberg.", "An admiral saw a miracle in Vossberg."),
         ("Mira Voss", "Ask Dr M. Voss, or VOSS MIRA.", "Ask Dr [PER 1], or [PER 1]."),
         ("Mira Voss", "mira.voss@x.org mvoss@x.org", "[PER 1]@x.org [PER 1]@x.org"),
         ("Mira Voss", "See /MiraVoss, miravoss_2 or Mira%20Voss.", "See /[PER 1], [PER 1]_2 or [PER 1]."),
         ("Mira Voss", "Ask Mira\r\n> Voss now.", "Ask [PER 1]\r\n> [PER 1] now."),
-        ("Mira Voss", "Ask Vo-\nss or Vo\xadss or Voss\u200bnow.", "Ask [PER 1]-\n or [PER 1]\xad or [PER 1]\u200bnow."),
+        (
+            "Mira Voss",
+            "Ask Vo-\nss or Vo\xadss or Voss\u200bnow.",
+            "Ask [PER 1]-\n or [PER 1]\xad or [PER 1]\u200bnow.",
+        ),
         ("Mira Voss", r"C:\Users\nora\mira and \nVoss", r"C:\Users\nora\[PER 1] and \n[PER 1]"),
         ("Mira Voss", 'I saw Mira. Voss said "Mira", "Voss".', 'I saw [PER 1]. [PER 1] said "[PER 1]", "[PER 1]".'),
         ("Tom Woods", "The Wood Lane", "The Wood Lane"),
@@ -65,7 +73,9 @@ def test_numbers_from_an_earlier_redaction_are_not_used_again(redacted):
 
 
 def test_entities_of_several_taggers_that_cross_or_nest_are_hidden_as_their_union(tmp_path):
-    taggers = tagger_file(tmp_path, "- words: {LOC: [Oslo]}\n- words: {ORG: [Bank of Oslo]}\n- patterns: {X: 'Oslo west'}")
+    taggers = tagger_file(
+        tmp_path, "- words: {LOC: [Oslo]}\n- words: {ORG: [Bank of Oslo]}\n- patterns: {X: 'Oslo west'}"
+    )
     (tmp_path / "a.txt").write_text("At Bank of Oslo west today.")
 
     [copy] = redact(taggers, tmp_path / "a.txt", tmp_path / "out").files

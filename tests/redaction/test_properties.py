@@ -11,7 +11,24 @@ from html.parser import HTMLParser
 import pytest
 
 NAMES = ["Mira Voss", "Józef Bąk", "Åsa Lindqvist", "Zoë Okafor"]
-WORDS = ["the", "mirror", "café", "1,50", '"so"', "a;b", "it's", "x<y", "R&D", "=1+1", "50%", "back\\", "🎉", "北京", "{", "\t"]
+WORDS = [
+    "the",
+    "mirror",
+    "café",
+    "1,50",
+    '"so"',
+    "a;b",
+    "it's",
+    "x<y",
+    "R&D",
+    "=1+1",
+    "50%",
+    "back\\",
+    "🎉",
+    "北京",
+    "{",
+    "\t",
+]
 PLACEHOLDER = re.compile(r"\[PER \d\]")
 
 
@@ -99,7 +116,24 @@ def test_no_name_survives_being_cut_by_tags_and_spelt_with_references(redacted, 
 @pytest.mark.parametrize("seed", range(30))
 def test_in_broken_markup_a_mask_covers_each_name_and_nothing_else(redacted, seed):
     generator = random.Random(seed)
-    scraps = ["<", ">", "<b", "<p ", "</p>", '"', "'", "=", "<!--", "-->", "<script>", "</script>", "&", "\\", "\n", "a="]
+    scraps = [
+        "<",
+        ">",
+        "<b",
+        "<p ",
+        "</p>",
+        '"',
+        "'",
+        "=",
+        "<!--",
+        "-->",
+        "<script>",
+        "</script>",
+        "&",
+        "\\",
+        "\n",
+        "a=",
+    ]
     pieces = generator.choices([*scraps, " Voss ", " mira "], k=60)
     text = "Mira Voss. " + "".join(pieces)
 

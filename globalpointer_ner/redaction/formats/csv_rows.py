@@ -12,7 +12,7 @@ from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, Line, too_large
 from globalpointer_ner.io.tables import MAX_TITLE_LINES, as_header
 from globalpointer_ner.redaction.edits import edit_of_source, unescape
-from globalpointer_ner.redaction.literals import Field
+from globalpointer_ner.redaction.literals import Field, FieldKind
 from globalpointer_ner.redaction.records import Record
 
 _SEPARATORS = "\t;,|"
@@ -38,7 +38,7 @@ def split(lines: Iterator[Line], name: str, source: Source) -> Iterator[Record]:
         for column, (start, end, is_quoted) in enumerate(cells):
             decoded = unescape(text, start, end, _DOUBLED_QUOTE if is_quoted else _NOTHING, lambda _: '"')
             path = (names[column] if column < len(names) else column,)
-            kind = "key" if number == header_line else "string"
+            kind: FieldKind = "key" if number == header_line else "string"
             fields.append(Field(path, decoded.joined(), kind, partial(edit_of_source, decoded)))
         yield Record(location, fields, text)
 
