@@ -46,7 +46,8 @@ def test_a_word_under_two_labels_gets_the_first_and_is_reported(caplog):
     with logs_to(caplog):
         [[entity]] = WordTagger({"City": ["Lima"], "Bean": ["Lima"]}).predict(["Lima"])
     assert entity.label == "City"
-    assert "'Lima'" in caplog.text
+    assert "such as City and Bean" in caplog.text
+    assert "Lima" not in caplog.text
 
 
 def test_words_agree_with_a_search_for_each_one():
