@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from globalpointer_ner.api.documents import read_documents, write_documents
     from globalpointer_ner.api.evaluation import evaluate
     from globalpointer_ner.api.export import export_onnx
+    from globalpointer_ner.api.prediction import tag_documents
     from globalpointer_ner.api.training import Run, train
     from globalpointer_ner.config import Config
     from globalpointer_ner.evaluation.evaluate import Evaluation
@@ -36,6 +37,7 @@ __all__ = [
     "load_tagger",
     "read_documents",
     "redact",
+    "tag_documents",
     "train",
     "write_documents",
 ]
@@ -52,6 +54,7 @@ _HOMES = {
     "load_tagger": "taggers.loading",
     "read_documents": "api.documents",
     "redact": "redaction.redacting",
+    "tag_documents": "api.prediction",
     "train": "api.training",
     "write_documents": "api.documents",
 }

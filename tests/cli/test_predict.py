@@ -5,8 +5,7 @@ import sys
 
 import pytest
 
-from globalpointer_ner import Recognizer
-from globalpointer_ner.api.prediction import tag_documents
+from globalpointer_ner import Recognizer, tag_documents
 from globalpointer_ner.cli.highlight import highlight
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.io.formats.registry import WRITERS
