@@ -51,7 +51,10 @@ def from_first_process(decide: Callable[[], T]) -> T:
         except Exception as error:
             broadcast_object_list([None, first_line(error)], 0, group)
             raise
-    broadcast_object_list(outcome, 0, group)
+    try:
+        broadcast_object_list(outcome, 0, group)
+    except RuntimeError:  # gloo's error for a closed connection has no class of its own.
+        raise RunError("lost contact with another process", hint="That process's output says why.") from None
     decision, failure = outcome
     if failure:
         raise RunError(f"the first process failed: {failure}")
