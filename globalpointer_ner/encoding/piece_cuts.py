@@ -8,7 +8,7 @@ import tokenizers
 from numpy.typing import NDArray
 
 from globalpointer_ner.encoding.characters import SPACE, as_text, code_points
-from globalpointer_ner.encoding.pieces import piece_tables
+from globalpointer_ner.encoding.pieces import piece_encoder, piece_tables
 from globalpointer_ner.storage.model_folder import Splitting
 
 
@@ -21,8 +21,7 @@ class PieceCutter:
     """Applies `Splitting.pieces`, by tokenising again with a space at each cut."""
 
     def __init__(self, backend: tokenizers.Tokenizer, splitting: Splitting) -> None:
-        self._backend = backend
-        self._splitting = splitting
+        self._encode = piece_encoder(backend, splitting)
         keys = {number: piece_key(piece) for piece, number in backend.get_vocab().items()}
         self._cuts = {number: splitting.pieces[key] for number, key in keys.items() if key in splitting.pieces}
 
@@ -30,7 +29,7 @@ class PieceCutter:
         """What `piece_tables` gives, with the cuts made. The first pass yields empty tables, as places to pause."""
         first_pass = []
         cuts: set[int] = set()
-        for table in piece_tables(self._backend, self._splitting, plain, bounds):
+        for table in piece_tables(self._encode, plain, bounds):
             first_pass.append(table)
             for number, start, end in table[:, np.isin(table[0], list(self._cuts))].T.tolist():
                 cuts.update(start + place for place in self._cuts[number] if start + place < end)
@@ -41,5 +40,5 @@ class PieceCutter:
         spaced = as_text(np.insert(code_points(plain), cuts, SPACE))
         origins = np.insert(np.arange(len(plain)), cuts, cuts)
         moved = (cuts.searchsorted(bounds) + bounds).tolist()
-        for ids, starts, ends in piece_tables(self._backend, self._splitting, spaced, moved):
+        for ids, starts, ends in piece_tables(self._encode, spaced, moved):
             yield np.array([ids, origins[starts], origins[ends - 1] + 1], dtype=np.int32)

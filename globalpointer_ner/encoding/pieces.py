@@ -1,6 +1,7 @@
 """Run an encoder's own tokenizer on cut text, and bring its offsets back, alike for WordPiece, BPE and Unigram."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import accumulate, chain, pairwise
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from globalpointer_ner.chunking import chunked
 from globalpointer_ner.encoding.characters import SPACE, as_text, code_points
 from globalpointer_ner.encoding.splitting import cut_points, lower
+from globalpointer_ner.encoding.word_cache import Encode, WordCache, reads_words_alone
 from globalpointer_ner.storage.model_folder import Splitting
 
 # The tokenizers library needs some hundred bytes a character, so it gets about this many at a time.
@@ -17,9 +19,13 @@ _PART_CHARACTERS = 20_000
 _WORD_MARKER = "▁"
 
 
-def piece_tables(
-    backend: tokenizers.Tokenizer, splitting: Splitting, plain: str, bounds: Sequence[int]
-) -> Iterator[NDArray[np.int32]]:
+def piece_encoder(backend: tokenizers.Tokenizer, splitting: Splitting) -> Encode:
+    """The function with which `piece_tables` runs this tokenizer."""
+    encode = partial(_encode, backend, splitting)
+    return WordCache(encode) if reads_words_alone(backend) else encode
+
+
+def piece_tables(encode: Encode, plain: str, bounds: Sequence[int]) -> Iterator[NDArray[np.int32]]:
     """Ids, starts and ends, `[3, token]`, for one stretch of `plain` after another.
 
     Args:
@@ -29,7 +35,7 @@ def piece_tables(
     places = [place for start, stop in pairwise(bounds) for place in _parts(plain, start, stop - 1)]
     done = 0
     for parts in groups(plain[start:stop] for start, stop in places):
-        yield _encode(backend, splitting, parts, [start for start, _ in places[done : done + len(parts)]])
+        yield encode(parts, [start for start, _ in places[done : done + len(parts)]])
         done += len(parts)
 
 

@@ -27,7 +27,7 @@ from globalpointer_ner.encoding.characters import (
 )
 from globalpointer_ner.encoding.markup import Reading, read_markup
 from globalpointer_ner.encoding.piece_cuts import PieceCutter
-from globalpointer_ner.encoding.pieces import groups, piece_tables
+from globalpointer_ner.encoding.pieces import groups, piece_encoder, piece_tables
 from globalpointer_ner.encoding.splitting import inside_word
 from globalpointer_ner.encoding.truecasing import Truecaser
 from globalpointer_ner.errors import first_line
@@ -84,7 +84,7 @@ class Tokenizer:
         self.suffix: list[int] = probe.ids[content[-1] + 1 :]
         self._truecaser = Truecaser(backend) if splitting.recase else None
         self._tables = (
-            PieceCutter(backend, splitting).tables if splitting.pieces else partial(piece_tables, backend, splitting)
+            PieceCutter(backend, splitting).tables if splitting.pieces else partial(piece_tables, piece_encoder(backend, splitting))
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
