@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,9 @@ from globalpointer_ner.encoding.alignment import NO_GOLD, Example
 from globalpointer_ner.encoding.breaks import AFTER, BEFORE, BLOCK
 from globalpointer_ner.encoding.candidates import candidate_mask
 from globalpointer_ner.encoding.tokenizer import Tokenizer, Tokens
-from globalpointer_ner.encoding.windows import Window
 from globalpointer_ner.storage.model_folder import ModelSettings
+
+_TOKEN_ARRAYS = ("ids", "can_start", "can_end", "in_word", "capitals", "breaks")
 
 
 @dataclass(frozen=True)
@@ -62,12 +63,47 @@ def collate(examples: Sequence[Example], tokenizer: Tokenizer, settings: ModelSe
         for row, example in enumerate(examples)
         for label, first, last in example.gold.tolist()
     ]
-    return _pad([(example, slice(None)) for example in examples], tokenizer, settings, gold)
+    lengths = np.array([len(example) for example in examples])
+    arrays: dict[str, Any] = {
+        name: np.concatenate([getattr(example, name) for example in examples]) for name in _TOKEN_ARRAYS
+    }
+    joined = Example(**arrays, gold=NO_GOLD)
+    batch = collate_windows(joined, lengths.cumsum() - lengths, lengths, tokenizer, settings)
+    return replace(batch, gold=np.array(gold, dtype=np.int64).reshape(-1, 4))
 
 
-def collate_windows(rows: Sequence[tuple[Tokens, Window]], tokenizer: Tokenizer, settings: ModelSettings) -> Batch:
-    """A batch to predict on, straight from each text's tokens."""
-    return _pad([(tokens, slice(*window)) for tokens, window in rows], tokenizer, settings, [])
+def collate_windows(
+    tokens: Tokens | Example,
+    starts: NDArray[np.int64],
+    lengths: NDArray[np.int64],
+    tokenizer: Tokenizer,
+    settings: ModelSettings,
+) -> Batch:
+    """A batch without gold, of the windows of `tokens` that have these starts and lengths."""
+    longest = int(lengths.max())
+    offset = len(tokenizer.prefix)
+    positions = np.arange(-offset, longest + len(tokenizer.suffix))
+    lengths = lengths[:, None]
+    past_end = positions >= lengths
+    content = (positions >= 0) & ~past_end
+    attention = positions < lengths + len(tokenizer.suffix)
+    sources = starts[:, None] + positions
+    outside = np.nonzero(~content)
+
+    def padded(values: NDArray[Any]) -> NDArray[Any]:
+        rows = values.take(sources, axis=0, mode="clip")
+        rows[outside] = 0
+        return rows
+
+    # Padding is masked and comes last, so its id changes nothing.
+    ids = padded(tokens.ids).astype(np.int64)
+    ids[:, :offset] = tokenizer.prefix
+    ids[attention & past_end] = tokenizer.suffix * len(starts)
+    capitals = padded(tokens.capitals).astype(np.int64)
+    breaks = padded(tokens.breaks).astype(np.int64)
+    edges = padded(tokens.can_start), padded(tokens.can_end), padded(tokens.in_word)
+    candidates = candidate_mask(*edges, breaks, min(settings.max_span or longest, longest), settings)
+    return Batch(ids, capitals, breaks, attention, content, candidates, np.zeros((0, 4), dtype=np.int64))
 
 
 def random_batch(lengths: Sequence[int], tokenizer: Tokenizer, settings: ModelSettings) -> Batch:
@@ -83,37 +119,3 @@ def random_batch(lengths: Sequence[int], tokenizer: Tokenizer, settings: ModelSe
             breaks[0, BEFORE] = breaks[-1, AFTER] = BLOCK
         examples.append(Example(ids, anywhere, anywhere, np.zeros((length, 2), dtype=bool), capitals, breaks, NO_GOLD))
     return collate(examples, tokenizer, settings)
-
-
-def _pad(
-    rows: Sequence[tuple[Example | Tokens, slice]],
-    tokenizer: Tokenizer,
-    settings: ModelSettings,
-    gold: Sequence[tuple[int, int, int, int]],
-) -> Batch:
-    own_ids = [tokens.ids[part] for tokens, part in rows]
-    lengths = np.array(list(map(len, own_ids)))
-    longest = int(lengths.max())
-    offset = len(tokenizer.prefix)
-    positions = np.arange(longest + tokenizer.special_count)
-    stops = offset + lengths[:, None]
-    content = (positions >= offset) & (positions < stops)
-    attention = positions < stops + len(tokenizer.suffix)
-
-    def padded(parts: list[NDArray[Any]], dtype: type[np.generic]) -> NDArray[Any]:
-        values = np.zeros(content.shape + parts[0].shape[1:], dtype=dtype)
-        values[content] = np.concatenate(parts)
-        return values
-
-    # Padding is masked and comes last, so its id changes nothing.
-    ids = padded(own_ids, np.int64)
-    ids[:, :offset] = tokenizer.prefix
-    ids[attention & (positions >= stops)] = tokenizer.suffix * len(rows)
-    capitals = padded([tokens.capitals[part] for tokens, part in rows], np.int64)
-    breaks = padded([tokens.breaks[part] for tokens, part in rows], np.int64)
-    can_start = padded([tokens.can_start[part] for tokens, part in rows], np.bool_)
-    can_end = padded([tokens.can_end[part] for tokens, part in rows], np.bool_)
-    in_word = padded([tokens.in_word[part] for tokens, part in rows], np.bool_)
-    width = min(settings.max_span or longest, longest)
-    candidates = candidate_mask(can_start, can_end, in_word, breaks, width, settings)
-    return Batch(ids, capitals, breaks, attention, content, candidates, np.array(gold, dtype=np.int64).reshape(-1, 4))

@@ -1,8 +1,8 @@
 """Text to token ids with exact offsets, the same way for every family of tokenizer."""
 
 import json
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, chain, pairwise, tee
 from pathlib import Path
@@ -61,6 +61,34 @@ class Tokens:
         return len(self.ids)
 
 
+@dataclass(frozen=True, slots=True)
+class JoinedTokens:
+    """Several texts' tokens, end to end, so that numpy can work on all at once.
+
+    Attributes:
+        tokens: Each one's offsets count from the start of its own text.
+        bounds: The position of each text's first token, and then the number of tokens.
+    """
+
+    tokens: Tokens
+    bounds: list[int]
+
+    def of_text(self, number: int) -> Tokens:
+        """A view of one text's tokens."""
+        own = slice(self.bounds[number], self.bounds[number + 1])
+        joined = self.tokens
+        return Tokens(
+            joined.ids[own],
+            joined.starts[own],
+            joined.ends[own],
+            joined.can_start[own],
+            joined.can_end[own],
+            joined.in_word[own],
+            joined.capitals[own],
+            joined.breaks[own],
+        )
+
+
 class Tokenizer:
     """An encoder's own tokenizer, behind the cuts that `Splitting` asks for.
 
@@ -83,9 +111,8 @@ class Tokenizer:
         self.prefix: list[int] = probe.ids[: content[0]]
         self.suffix: list[int] = probe.ids[content[-1] + 1 :]
         self._truecaser = Truecaser(backend) if splitting.recase else None
-        self._tables = (
-            PieceCutter(backend, splitting).tables if splitting.pieces else partial(piece_tables, piece_encoder(backend, splitting))
-        )
+        uncut = partial(piece_tables, piece_encoder(backend, splitting))
+        self._tables = PieceCutter(backend, splitting).tables if splitting.pieces else uncut
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The backend's own pickle forgets `encode_special_tokens`.
@@ -112,19 +139,13 @@ class Tokenizer:
         """Each text's tokens. Many texts in one call are several times as fast as one call each."""
         encoded: list[Tokens] = []
         for group in groups(texts):
-            *_, finished = self._steps(group)
-            encoded += finished
+            *_, joined = self.encode_in_steps(group)
+            assert joined is not None
+            encoded += map(joined.of_text, range(len(group)))
         return encoded
 
-    def encode_in_steps(self, text: str) -> Generator[None, None, Tokens]:
-        """`encode` for one text, pausing after each part of it so that the caller can do other work."""
-        steps = self._steps([text])
-        while not (finished := next(steps)):
-            yield
-        return finished[0]
-
-    def _steps(self, texts: Sequence[str]) -> Iterator[list[Tokens]]:
-        """Empty lists, and at last the texts' tokens. The texts are worked on as one, with a space after each."""
+    def encode_in_steps(self, texts: Sequence[str]) -> Iterator[JoinedTokens | None]:
+        """A None wherever the caller may pause, and at last the tokens. The texts are worked on as one."""
         readings = [read_markup(text) if self.splitting.markup else None for text in texts]
         texts = [reading.text if reading else text for text, reading in zip(texts, readings, strict=True)]
         joined = " ".join([*texts, ""])
@@ -143,7 +164,7 @@ class Tokenizer:
         tables = [np.zeros((3, 0), dtype=np.int32)]
         for table in self._tables(plain, bounds):
             tables.append(table)
-            yield []
+            yield None
         ids, starts, ends = np.concatenate(tables, axis=1)
         # A normaliser leaves stripped accents outside their token, and an emoji may be several tokens.
         ends = to_grapheme_ends(joined, classes, ends)
@@ -162,22 +183,20 @@ class Tokenizer:
         firsts = starts.searchsorted(bounds)
         shifts = np.repeat(np.array(bounds[:-1], dtype=np.int32), np.diff(firsts))
         starts, ends = starts - shifts, ends - shifts
-        encoded = (
-            Tokens(
-                ids[own], starts[own], ends[own], can_start[own], can_end[own], in_word[own], capitals[own], around[own]
-            )
-            for own in (slice(*pair) for pair in pairwise(firsts.tolist()))
-        )
-        yield [_in_source(each, reading) if reading else each for each, reading in zip(encoded, readings, strict=True)]
+        tokens = JoinedTokens(Tokens(ids, starts, ends, can_start, can_end, in_word, capitals, around), firsts.tolist())
+        for number, reading in enumerate(readings):
+            if reading:
+                _move_to_source(tokens.of_text(number), reading)
+        yield tokens
 
 
-def _in_source(tokens: Tokens, reading: Reading) -> Tokens:
-    """Offsets into the untouched text. One reference may stand for two characters, and so for two tokens."""
-    starts, ends = reading.starts[tokens.starts], reading.ends[tokens.ends - 1]
-    can_start, can_end = _edges(starts, ends)
-    return replace(
-        tokens, starts=starts, ends=ends, can_start=can_start & tokens.can_start, can_end=can_end & tokens.can_end
-    )
+def _move_to_source(tokens: Tokens, reading: Reading) -> None:
+    """Make the offsets count in the untouched text. One reference may stand for two characters, and two tokens."""
+    tokens.starts[:] = reading.starts[tokens.starts]
+    tokens.ends[:] = reading.ends[tokens.ends - 1]
+    can_start, can_end = _edges(tokens.starts, tokens.ends)
+    tokens.can_start[~can_start] = False
+    tokens.can_end[~can_end] = False
 
 
 def _edges(starts: NDArray[np.int32], ends: NDArray[np.int32]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:

@@ -40,7 +40,8 @@ def each_window(text: str, tokens: Tokens, size: int, max_span: int | None) -> I
 def owner(windows: Sequence[Window], seen_in: int, first: int, last: int) -> int:
     """The window that gives tokens `first..last` most context, among those that hold them as `seen_in` does.
 
-    Taking the highest score over windows instead would favour false positives.
+    Taking the highest score over windows instead would favour false positives. `windows` may be those of several texts
+    end to end: a window that does not overlap the one before it begins a text.
     """
     low = high = seen_in
     while low > 0 and windows[low - 1].stop > last:
@@ -50,9 +51,12 @@ def owner(windows: Sequence[Window], seen_in: int, first: int, last: int) -> int
     if low == high:
         return seen_in
 
+    def continues(index: int) -> bool:
+        return 0 < index < len(windows) and windows[index].start < windows[index - 1].stop
+
     def context(index: int) -> float:
-        before = first - windows[index].start if index > 0 else math.inf
-        after = windows[index].stop - 1 - last if index + 1 < len(windows) else math.inf
+        before = first - windows[index].start if continues(index) else math.inf
+        after = windows[index].stop - 1 - last if continues(index + 1) else math.inf
         return min(before, after)
 
     return max(range(low, high + 1), key=context)

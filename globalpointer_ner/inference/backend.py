@@ -13,11 +13,13 @@ class Backend(Protocol):
 
     Attributes:
         batch_tokens: The most tokens in a batch, padding included.
+        pool_characters: How much text is tokenised and cut into batches at a time, while earlier batches are scored.
         pads: False where padding would change the scores, so that a batch must hold windows of one length.
         workers: How many batches to score at once, each with `scores_on_one_thread`.
     """
 
     batch_tokens: int
+    pool_characters: int = 50_000
     pads: bool = True
     workers: int = 1
 

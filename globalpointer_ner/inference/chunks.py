@@ -6,9 +6,6 @@ from itertools import starmap
 from globalpointer_ner.chunking import chunked
 from globalpointer_ner.errors import UsageError
 
-# A chunk is tokenised and decoded in parts, while the network is busy with other parts.
-PART_CHARACTERS = 20_000
-
 
 def check_texts(texts: Iterable[str]) -> None:
     """Iterating over a string, a table or a mapping gives strings too: its letters, its columns' names, its keys."""
@@ -30,10 +27,11 @@ def chunks(texts: Iterable[str]) -> Iterator[list[str]]:
     return chunked(starmap(_checked, enumerate(texts)), len)
 
 
-def parts(chunk: Sequence[str]) -> Iterator[list[int]]:
+def pools(texts: Sequence[str], characters: int) -> Iterator[list[int]]:
     """The texts' numbers, in groups of like length. The longest go first, so that all threads finish together."""
-    longest_first = sorted(range(len(chunk)), key=lambda number: -len(chunk[number]))
-    return chunked(longest_first, lambda number: len(chunk[number]), PART_CHARACTERS)
+    lengths = list(map(len, texts))
+    longest_first = sorted(range(len(texts)), key=lengths.__getitem__, reverse=True)
+    return map(sorted, chunked(longest_first, lengths.__getitem__, characters))
 
 
 def _checked(number: int, text: object) -> str:

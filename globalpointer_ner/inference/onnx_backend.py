@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 import time
 from pathlib import Path
 from typing import Any
@@ -90,6 +91,7 @@ class OnnxBackend(Backend):
         self.inputs = [each.name for each in self.session.get_inputs()]
         if self._legacy.int8_scaled_by_batch:
             self.batch_tokens = 512
+            self.pool_characters = sys.maxsize
         elif self.session.get_modelmeta().description == RECURRENT:
             self.batch_tokens = _RECURRENT_BATCH_TOKENS
         else:

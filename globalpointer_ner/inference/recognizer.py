@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import repeat
 from pathlib import Path
 from typing import Self, TypeVar, get_args
 
@@ -16,10 +17,9 @@ from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.errors import UsageError, suggest
 from globalpointer_ner.inference.backend import Backend
 from globalpointer_ner.inference.chunks import check_texts, chunks
-from globalpointer_ner.inference.decoding import Nesting, decode
 from globalpointer_ner.inference.onnx_backend import OnnxBackend
 from globalpointer_ner.inference.reach import unreachable_spans
-from globalpointer_ner.inference.scoring import ScoredText, Scorer
+from globalpointer_ner.inference.scoring import Scorer
 from globalpointer_ner.inference.thresholds import Threshold, for_language, minimum_logits, probability
 from globalpointer_ner.storage.model_files import verify
 from globalpointer_ner.storage.model_folder import (
@@ -35,8 +35,6 @@ from globalpointer_ner.storage.model_folder import (
 _AHEAD = 16
 
 _Found = TypeVar("_Found", Entity, RawSpan)
-# Makes spans from a text, the candidates of one of its passages, and the offset at which that passage starts.
-_Finish = Callable[[str, ScoredText, int], list[_Found]]
 
 
 class Recognizer:
@@ -141,11 +139,11 @@ class Recognizer:
 
     def stream(self, texts: Iterable[str], *, threshold: Threshold | None = None) -> Iterator[list[Entity]]:
         """Like `predict`, holding only some of the texts at a time."""
-        return _results(self._steps(texts, self.minimum_logits(threshold), self._entity_maker(), _AHEAD))
+        return _results(self._entity_steps(texts, threshold, _AHEAD))
 
     def steps(self, texts: Iterable[str], *, threshold: Threshold | None = None) -> Iterator[list[Entity] | None]:
         """Like `stream`, with a None after each short piece of work, at which the caller may pause or give up."""
-        return self._steps(texts, self.minimum_logits(threshold), self._entity_maker(), ahead=1)
+        return self._entity_steps(texts, threshold, ahead=1)
 
     def minimum_logits(self, threshold: Threshold | None = None) -> dict[str, float]:
         """For each label, the logit at which an entity has this probability. Refuses an invalid threshold."""
@@ -158,11 +156,11 @@ class Recognizer:
 
     def raw_stream(self, texts: Iterable[str], floor: Threshold) -> Iterator[list[RawSpan]]:
         """For each text, the decoded spans whose logit is above `floor`: one number, or one for each label."""
-        return _results(self._steps(texts, floor, self._span_maker(RawSpan, float), _AHEAD))
+        return _results(self._steps(texts, floor, RawSpan))
 
     def raw_spans(self, texts: Iterable[str], floor: Threshold) -> Iterator[list[RawSpan]]:
         """Like `raw_stream`, but undecoded: every span above `floor`, however they overlap."""
-        return _results(self._steps(texts, floor, self._span_maker(RawSpan, float, decoded=False), _AHEAD))
+        return _results(self._steps(texts, floor, RawSpan, decoded=False))
 
     def token_states(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
         """What the head reads, `[token, hidden]`, for the first window of each text that has tokens."""
@@ -171,26 +169,40 @@ class Recognizer:
     def _scorer(self) -> Scorer:
         return Scorer(self.settings, self.tokenizer, self.backend)
 
+    def _entity_steps(
+        self, texts: Iterable[str], threshold: Threshold | None, ahead: int
+    ) -> Iterator[list[Entity] | None]:
+        score_of = partial(probability, calibration=self.settings.calibration)
+        return self._steps(texts, self.minimum_logits(threshold), Entity, score_of, ahead=ahead)
+
     def _steps(
-        self, texts: Iterable[str], floor: Threshold, finish: _Finish[_Found], ahead: int
+        self,
+        texts: Iterable[str],
+        floor: Threshold,
+        kind: type[_Found],
+        score_of: Callable[[float], float] = float,
+        decoded: bool = True,
+        ahead: int = _AHEAD,
     ) -> Iterator[list[_Found] | None]:
+        """Each text's spans of this `kind`, with a None wherever the caller may pause."""
         check_texts(texts)
+        labels = self.settings.labels
         # Thresholds come before decoding, so that a span that is dropped displaces no other.
-        logits = [floor[label] if isinstance(floor, Mapping) else floor for label in self.settings.labels]
+        logits = [floor[label] if isinstance(floor, Mapping) else floor for label in labels]
 
         def tag(chunk: Sequence[str]) -> Iterator[list[_Found] | None]:
             results: list[list[_Found]] = [[] for _ in chunk]
-            values = self._attribute_values(chunk)
+            values: list[tuple[int, AttributeValue]] = self._attribute_values(chunk)
             passages = [*chunk, *(chunk[number][value.start : value.end] for number, value in values)]
-            for scored in self._scorer().score(passages, logits, ahead):
-                if scored is None:
-                    yield None
-                elif scored.number < len(chunk):
-                    results[scored.number] += finish(chunk[scored.number], scored, 0)
-                else:
-                    number, value = values[scored.number - len(chunk)]
-                    results[number] += finish(chunk[number], scored, value.start)
-            yield from map(outer_first, results)
+            # For each passage, the number of its text and its offset there.
+            origins = [*zip(range(len(chunk)), repeat(0)), *((number, value.start) for number, value in values)]
+            for found in self._scorer().score(passages, logits, decoded, ahead):
+                for passage, start, end, label, logit in found:
+                    number, offset = origins[passage]
+                    mention = passages[passage][start:end]
+                    results[number].append(kind(offset + start, offset + end, labels[label], mention, score_of(logit)))
+                yield None
+            yield from (outer_first(spans) if len(spans) > 1 else spans for spans in results)
 
         return (step for chunk in chunks(texts) for step in tag(chunk))
 
@@ -198,27 +210,6 @@ class Recognizer:
         """The HTML attributes to read as texts of their own, each with the number of its text."""
         names = self.settings.splitting.attributes
         return [(number, value) for number, text in enumerate(texts) for value in attribute_values(text, names)]
-
-    def _entity_maker(self) -> _Finish[Entity]:
-        return self._span_maker(Entity, partial(probability, calibration=self.settings.calibration))
-
-    def _span_maker(
-        self, kind: type[_Found], score_of: Callable[[float], float], decoded: bool = True
-    ) -> _Finish[_Found]:
-        """A function from candidates to spans of this `kind`."""
-        settings = self.settings
-        nesting = Nesting.of(settings)
-
-        def finish(text: str, scored: ScoredText, offset: int) -> list[_Found]:
-            spans = []
-            kept = decode(scored.candidates, settings.decoding, nesting) if decoded else scored.candidates
-            for first, last, label, logit in kept:
-                start = offset + int(scored.tokens.starts[first])
-                end = offset + int(scored.tokens.ends[last])
-                spans.append(kind(start, end, settings.labels[label], text[start:end], score_of(logit)))
-            return spans
-
-        return finish
 
 
 def _results(steps: Iterable[list[_Found] | None]) -> Iterator[list[_Found]]:

@@ -1,52 +1,67 @@
-"""Take texts through the tokenizer and the network, window by window, and collect the spans that score high enough."""
+"""Take texts through the tokenizer and the network, window by window, and collect the spans that score high enough.
 
-from collections import defaultdict
+With the fastest encoders, a Python loop over texts would take as long as the network. So texts of like length are
+pooled, and a pool's tokens lie end to end. Token positions here count from the start of their pool.
+"""
+
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from globalpointer_ner.encoding.batches import Batch, collate_windows, group_by_length
-from globalpointer_ner.encoding.tokenizer import Tokenizer, Tokens
+from globalpointer_ner.encoding.tokenizer import JoinedTokens, Tokenizer
 from globalpointer_ner.encoding.windows import Window, each_window, owner
 from globalpointer_ner.inference.backend import Backend
-from globalpointer_ner.inference.chunks import parts
-from globalpointer_ner.inference.decoding import Candidate
+from globalpointer_ner.inference.chunks import pools
+from globalpointer_ner.inference.decoding import Candidate, Nesting, decode
 from globalpointer_ner.inference.workers import map_in_threads
 from globalpointer_ner.storage.model_folder import ModelSettings
 
 _WINDOWS_BETWEEN_PAUSES = 200
-# The row, label, start, width and logit of each span of a batch that passes.
-_Hits = Iterable[tuple[int, int, int, int, float]]
+# For each span: the number of its text, its start and end in characters, the number of its label, and its logit.
+Found = Iterable[tuple[int, int, int, int, float]]
 
 
 @dataclass(slots=True)
-class ScoredText:
-    """A text on its way through the network.
+class _Pool:
+    """Texts on their way through the network.
 
     Attributes:
-        number: Its position among the texts.
-        windows_done: How many of its windows have been scored.
+        numbers: Each text's position among all the texts.
+        windows: Those of all the texts, in order. Windows of different texts never overlap.
+        windows_done: How many of them have been scored.
         candidates: The spans that passed so far, undecoded.
     """
 
-    number: int
-    tokens: Tokens
+    numbers: list[int]
+    joined: JoinedTokens
     windows: list[Window]
     windows_done: int = 0
     candidates: list[Candidate] = field(default_factory=list)
 
 
-# A text, and the number of one of its windows.
-_Row = tuple[ScoredText, int]
-
-
 class _Job(NamedTuple):
-    rows: list[_Row]
+    """A batch, and for each of its rows, the number of its window in the pool and that window's start."""
+
+    pool: _Pool
+    windows: NDArray[np.int64]
+    starts: NDArray[np.int64]
     batch: Batch
+
+
+class _Hits(NamedTuple):
+    """The spans of a batch that pass. Each array is `[span]`, and `starts` count in the batch's rows."""
+
+    rows: NDArray[np.intp]
+    labels: NDArray[np.intp]
+    starts: NDArray[np.intp]
+    widths: NDArray[np.intp]
+    logits: NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -57,11 +72,14 @@ class Scorer:
     tokenizer: Tokenizer
     backend: Backend
 
-    def score(self, texts: Sequence[str], minimum_logits: Sequence[float], ahead: int) -> Iterator[ScoredText | None]:
-        """Each text that has candidates, as it is finished, with a None wherever the caller may pause.
+    def score(
+        self, texts: Sequence[str], minimum_logits: Sequence[float], decoded: bool, ahead: int
+    ) -> Iterator[Found]:
+        """After each short piece of work, the spans of the texts that it finished, if any.
 
         Args:
             minimum_logits: For each label, what a span must pass.
+            decoded: Whether to settle overlaps, or give every span that passes.
             ahead: How many batches to begin for each worker before a result is used.
         """
         backend = self.backend
@@ -75,90 +93,89 @@ class Scorer:
             find_on_one_thread = partial(_find, backend.scores_on_one_thread, minimums)
             results = map_in_threads(find_on_one_thread, find, jobs, backend.workers, ahead * backend.workers)
         for result in results:
-            if result:
-                yield from self._collect(*result)
-            yield None
+            if result is None:
+                yield ()
+                continue
+            job, hits = result
+            self._collect(job, hits)
+            yield self._found(job.pool, decoded) if job.pool.windows_done == len(job.pool.windows) else ()
 
     def token_states(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
         """What the head reads, `[token, hidden]`, for the first window of each text that has tokens."""
-        prepared = self._prepare(range(len(texts)), texts)
         states = {}
-        for rows, batch in self._batches([(text, 0) for text in prepared if text.windows]):
-            for (text, _), values, content in zip(rows, self.backend.states(batch), batch.content, strict=True):
-                states[text.number] = values[content]
+        for job in filter(None, self._jobs(texts, first_only=True)):
+            numbers = _text_numbers(job.pool, job.starts)
+            for number, values, content in zip(numbers, self.backend.states(job.batch), job.batch.content, strict=True):
+                states[number] = values[content]
         return [states[number] for number in sorted(states)]
 
-    def _jobs(self, texts: Sequence[str]) -> Iterator[_Job | None]:
+    def _jobs(self, texts: Sequence[str], first_only: bool = False) -> Iterator[_Job | None]:
         """The batches, made as they are needed, with a None wherever the caller may pause."""
-        rows: list[_Row] = []
-        for numbers in parts(texts):
-            if len(numbers) == 1:
-                prepared = [(yield from self._prepare_in_steps(numbers[0], texts[numbers[0]]))]
-            else:
-                prepared = self._prepare(numbers, [texts[number] for number in numbers])
-            rows += [(text, window) for text in prepared for window in range(len(text.windows))]
-            yield None
-            if not self.backend.pads:
-                full, rows = self._split_full(rows)
-                yield from self._batches(full)
-        yield from self._batches(sorted(rows, key=lambda row: row[0].number))
+        for numbers in pools(texts, self.backend.pool_characters):
+            pooled = [texts[number] for number in numbers]
+            for joined in self.tokenizer.encode_in_steps(pooled):
+                if joined is None:
+                    yield None
+                    continue
+                windows = yield from self._windows(pooled, joined, first_only)
+                yield from self._batches(_Pool(numbers, joined, windows))
 
-    def _split_full(self, rows: Sequence[_Row]) -> tuple[list[_Row], list[_Row]]:
-        """The rows that fill batches of one length each, and those that must wait for more of their length."""
-        by_length: dict[int, list[_Row]] = defaultdict(list)
-        for row, length in zip(rows, self._lengths(rows), strict=True):
-            by_length[length].append(row)
-        full: list[_Row] = []
-        waiting: list[_Row] = []
-        for length, own in by_length.items():
-            count = len(own) - len(own) % max(1, self.backend.batch_tokens // length)
-            full += own[:count]
-            waiting += own[count:]
-        return full, waiting
-
-    def _lengths(self, rows: Sequence[_Row]) -> list[int]:
-        special = self.tokenizer.special_count
-        return [stop - start + special for start, stop in (text.windows[window] for text, window in rows)]
-
-    def _prepare(self, numbers: Iterable[int], texts: Sequence[str]) -> list[ScoredText]:
-        encoded = zip(numbers, texts, self.tokenizer.encode(texts), strict=True)
-        return [ScoredText(number, tokens, list(self._windows(text, tokens))) for number, text, tokens in encoded]
-
-    def _prepare_in_steps(self, number: int, text: str) -> Generator[None, None, ScoredText]:
-        """`_prepare` with pauses, for a text that may be very long."""
-        tokens = yield from self.tokenizer.encode_in_steps(text)
-        windows = []
-        for window in self._windows(text, tokens):
-            windows.append(window)
-            if not len(windows) % _WINDOWS_BETWEEN_PAUSES:
-                yield None
-        return ScoredText(number, tokens, windows)
-
-    def _windows(self, text: str, tokens: Tokens) -> Iterator[Window]:
+    def _windows(
+        self, texts: Sequence[str], joined: JoinedTokens, first_only: bool
+    ) -> Generator[None, None, list[Window]]:
         size = self.settings.max_length - self.tokenizer.special_count
-        return each_window(text, tokens, size, self.settings.max_span)
+        windows = []
+        for number, (first, stop) in enumerate(pairwise(joined.bounds)):
+            if first < stop <= first + size:
+                windows.append(Window(first, stop))
+                continue
+            for own in each_window(texts[number], joined.of_text(number), size, self.settings.max_span):
+                windows.append(Window(first + own.start, first + own.stop))
+                if first_only:
+                    break
+                if not len(windows) % _WINDOWS_BETWEEN_PAUSES:
+                    yield None
+        return windows
 
-    def _batches(self, rows: Sequence[_Row]) -> Iterator[_Job]:
-        windows = [(text.tokens, text.windows[window]) for text, window in rows]
+    def _batches(self, pool: _Pool) -> Iterator[_Job]:
+        starts, stops = np.fromiter(chain.from_iterable(pool.windows), np.int64).reshape(-1, 2).T
+        lengths = stops - starts
         budget = self.backend.batch_tokens
         # A few texts, as a server gets them, differ so much in length that one batch of them would be half padding.
         most_padding = budget / 16 if self.backend.pads else 0
-        for indices in group_by_length(range(len(rows)), self._lengths(rows), budget, most_padding):
-            batch = collate_windows([windows[index] for index in indices], self.tokenizer, self.settings)
-            yield _Job([rows[index] for index in indices], batch)
+        sizes = (lengths + self.tokenizer.special_count).tolist()
+        for rows in map(np.array, group_by_length(range(len(sizes)), sizes, budget, most_padding)):
+            batch = collate_windows(pool.joined.tokens, starts[rows], lengths[rows], self.tokenizer, self.settings)
+            yield _Job(pool, rows, starts[rows], batch)
 
-    def _collect(self, job: _Job, hits: _Hits) -> Iterator[ScoredText]:
-        """Hand a batch's spans to their texts. Yields the texts that are now complete, and have candidates."""
-        offset = len(self.tokenizer.prefix)
-        for row, label, start, width, logit in hits:
-            text, window = job.rows[row]
-            first = text.windows[window].start + start - offset
-            if len(text.windows) == 1 or owner(text.windows, window, first, first + width) == window:
-                text.candidates.append(Candidate(first, first + width, label, logit))
-        for text, _ in job.rows:
-            text.windows_done += 1
-            if text.windows_done == len(text.windows) and text.candidates:
-                yield text
+    def _collect(self, job: _Job, hits: _Hits) -> None:
+        """Hand a batch's spans to its pool, less those that another window answers for."""
+        pool = job.pool
+        firsts = job.starts[hits.rows] + hits.starts - len(self.tokenizer.prefix)
+        columns = job.windows[hits.rows], firsts, firsts + hits.widths, hits.labels, hits.logits
+        for window, first, last, label, logit in zip(*(column.tolist() for column in columns), strict=True):
+            if owner(pool.windows, window, first, last) == window:
+                pool.candidates.append(Candidate(first, last, label, logit))
+        pool.windows_done += len(job.windows)
+
+    def _found(self, pool: _Pool, decoded: bool) -> Found:
+        """Spans of different texts never overlap, so a pool is decoded as one text."""
+        kept = pool.candidates
+        if decoded:
+            kept = decode(kept, self.settings.decoding, Nesting.of(self.settings))
+        if not kept:
+            return ()
+        firsts, lasts, labels, logits = map(list, zip(*kept, strict=True))
+        tokens = pool.joined.tokens
+        starts = tokens.starts[firsts].tolist()
+        ends = tokens.ends[lasts].tolist()
+        return zip(_text_numbers(pool, firsts), starts, ends, labels, logits, strict=True)
+
+
+def _text_numbers(pool: _Pool, positions: Sequence[int] | NDArray[np.int64]) -> list[int]:
+    """For each of these tokens, the position of its text among all the texts."""
+    in_pool = np.searchsorted(pool.joined.bounds, positions, side="right") - 1
+    return list(np.take(pool.numbers, in_pool).tolist())
 
 
 def _find(
@@ -166,5 +183,5 @@ def _find(
 ) -> tuple[_Job, _Hits]:
     scores = scores_of(job.batch)
     flat = np.flatnonzero((scores > minimums) & job.batch.candidates)
-    places = np.unravel_index(flat, scores.shape)
-    return job, zip(*(axis.tolist() for axis in places), scores[places].tolist(), strict=True)
+    rows, labels, starts, widths = np.unravel_index(flat, scores.shape)
+    return job, _Hits(rows, labels, starts, widths, scores.take(flat))

@@ -32,9 +32,8 @@ def inner_breaks(text):
 
 def candidates(tokenizer, text):
     (tokens,) = tokenizer.encode([text])
-    batch = collate_windows(
-        [(tokens, Window(0, len(tokens)))], tokenizer, ModelSettings(labels=["A"], splitting=tokenizer.splitting)
-    )
+    settings = ModelSettings(labels=["A"], splitting=tokenizer.splitting)
+    batch = collate_windows(tokens, np.array([0]), np.array([len(tokens)]), tokenizer, settings)
     places = np.argwhere(batch.candidates[0, 0]) - [len(tokenizer.prefix), 0]
     return {text[tokens.starts[first] : tokens.ends[first + width]] for first, width in places}
 

@@ -53,11 +53,8 @@ def test_a_text_of_many_parts_is_its_sentences_in_a_row(tokenizer):
 
 def test_encoding_in_steps_pauses_and_gives_the_same(tokenizer):
     text = "we met ann " * 4000
-    steps, pauses = tokenizer.encode_in_steps(text), 0
-    with pytest.raises(StopIteration) as done:
-        while next(steps) is None:
-            pauses += 1
-    assert pauses > 1 and plain(done.value.value) == plain(tokenizer.encode([text])[0])
+    *pauses, joined = tokenizer.encode_in_steps(["Kai left", text])
+    assert len(pauses) > 1 and not any(pauses) and plain(joined.of_text(1)) == plain(tokenizer.encode([text])[0])
 
 
 def test_a_pickled_tokenizer_still_reads_special_tokens_as_text(tokenizer):
@@ -93,7 +90,8 @@ def test_windows_are_padded_with_their_special_tokens():
     long, short = tokenizer.encode(["a B c d", "e"])
     rows = [(long, Window(1, 3)), (short, Window(0, 1))]
     settings = ModelSettings(labels=["A"], max_span=2)
-    batch = collate_windows(rows, tokenizer, settings)
+    *_, joined = tokenizer.encode_in_steps(["a B c d", "e"])
+    batch = collate_windows(joined.tokens, np.array([1, 4]), np.array([2, 1]), tokenizer, settings)
     b, c, e = map(tokenizer.backend.token_to_id, "bce")
     assert batch.ids.tolist() == [[2, b, c, 3], [2, e, 3, 0]] and batch.capitals.tolist() == [[0, 1, 0, 0], [0] * 4]
     assert batch.attention.sum(axis=1).tolist() == [4, 3]
