@@ -1,7 +1,7 @@
 """`gpner redact`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Option
 
@@ -11,6 +11,7 @@ from globalpointer_ner.cli.output import protect_inputs
 if TYPE_CHECKING:
     from globalpointer_ner.redaction.leaks import LeakReport
     from globalpointer_ner.redaction.redacting import Redaction
+    from globalpointer_ner.redaction.replacements import Style
 
 _STYLE = "number gives [PER 1]; mask gives a * for each character; pseudonym is the same in every file."
 _THRESHOLD = "Hide entities whose score is above P, for one label or all others; repeatable. Low by default."
@@ -24,7 +25,7 @@ def redact(
     paths: Annotated[list[str] | None, Argument(metavar="PATH...", help="Files or folders.")] = None,
     output: Annotated[Path | None, Option(metavar="DIR", help="The folder of the copies.")] = None,
     labels: Annotated[list[str] | None, Option("--label", help="Hide only this label; repeatable.")] = None,
-    style: Annotated[Literal["number", "mask", "pseudonym"], Option(help=_STYLE)] = "number",
+    style: Annotated[str, Option(help=_STYLE)] = "number",
     key_file: Annotated[Path | None, Option(exists=True, dir_okay=False, help="The secret of pseudonyms.")] = None,
     table: Annotated[Path | None, Option(help="Also write the replaced names here, as JSON Lines.")] = None,
     threshold: Annotated[list[str] | None, Option(metavar="[LABEL=]P", help=_THRESHOLD)] = None,
@@ -51,7 +52,7 @@ def redact(
         paths or (),
         output,
         labels=labels,
-        style=style,
+        style=cast("Style", style),
         key=key_file.read_bytes().strip() if key_file else None,
         table=table,
         threshold=options.parse_threshold(threshold),

@@ -144,7 +144,10 @@ class NameFinder:
         elif len(keys) > 1 or (keys and not lexicon.is_listed(keys[0]) and name.text.isupper()):
             yield from _spellings(name, needs_capital=True)
         for part, key in zip(parts, keys, strict=True):
-            if self._is_distinctive(part, key, name):
+            # `Apple` is all there is to `Apple Inc`.
+            if self._is_distinctive(part, key, name) or (
+                content == [key] and part.istitle() and not name.is_identifier
+            ):
                 # Only the English list is long enough to know the ordinary words in the name of a firm or a place.
                 needs_capital = self._may_be_a_word(key, name) or not (name.is_person or lexicon.only_english)
                 yield from _spellings(Name(part, name.label, name.score), needs_capital)

@@ -71,6 +71,11 @@ class Part:
     repeats_text: bool = False
     annotated: Name | None = None
 
+    @property
+    def is_nested(self) -> bool:
+        _, _, field = self.fields[0]
+        return len(field.path) > 1
+
     def field_edits(self, edit: Edit) -> Iterator[tuple[int, Field, Edit]]:
         """An edit of the passage's source, cut into one for each field that it touches."""
         first = bisect_right(self.fields, edit.start, key=lambda each: each[1]) - 1

@@ -98,12 +98,16 @@ class Redactor:
         texts = [part.passage.text for part in record.parts]
         lexicon = lexicon_for(part.passage.text for part in record.parts if part.content is Content.PROSE)
         finder = NameFinder([*names, *known], lexicon)
+        name_by_text = {name.text: name for name in names}
 
         hidden: list[list[Mention]] = []
         for part, mentions in zip(record.parts, found, strict=True):
             repeated = repeated_mentions(hidden[0], texts[0], part.passage.text) if part.repeats_text else ()
             # Tokens lack the context that tells a name from a word, and the text has settled that already.
             searched = [*repeated] or finder.mentions(part.passage)
+            # However short or ordinary it is, a name that fills a nested field is the text of a mention.
+            if part.is_nested and (name := name_by_text.get(part.passage.text)):
+                mentions = [*mentions, Mention(0, len(name.text), name)]
             hidden.append(_united(widen(mention, part.passage) for mention in [*mentions, *searched]))
         places = [(part, mention) for part, own in zip(record.parts, hidden, strict=True) for mention in own]
         replacements = self._replacements([mention.name for _, mention in places], lexicon, texts)

@@ -81,6 +81,7 @@ def test_two_inputs_with_one_name_are_refused(tmp_path, people, letters):
         ("z.txt", "Mira Voss".encode("utf-16-le"), "binary"),
         ("z.txt", bz2.compress(b"Mira Voss"), "binary"),
         ("z.txt", b"{\\rtf1 Mira Voss}", "RTF"),
+        ("z.tsv", b"Mira\tB-PER\nVoss\tI-PER\nleft\tO\n", "gpner convert"),
         ("z.txt.gz", b"\x1f\x8bMira Voss", "cannot be read"),
         ("z.docx", b"PK\x03\x04Mira Voss", "cannot be redacted"),
         ("z.parquet", b"Mira Voss", "Parquet"),
@@ -141,6 +142,7 @@ def test_a_name_in_a_file_name_is_counted_but_not_shown(tmp_path, people, letter
     [
         (["--label", "per"], "`PER`"),
         (["--style", "pseudonym"], "--key-file"),
+        (["--style", "masks"], "`mask`"),
         (["--recall", "1"], "fraction"),
         (["--recall", "0.9"], "--data"),
         (["--recall", "0.9", "--threshold", "0.1"], "either"),

@@ -111,6 +111,14 @@ def test_a_mention_that_the_record_labels_is_hidden_though_the_tagger_misses_it(
     assert redacted(record.format("Kai Berg"), name="a.jsonl") == record.format("[PER 1]")
 
 
+def test_a_mention_too_short_to_search_for_is_hidden_in_the_entities(redacted):
+    record = '{"text": "room 12", "floor": "12", "entities": [{"text": "12"}]}'
+
+    copy = redacted(record, {"ROOM": ["12"]}, "a.jsonl", text_only=True)
+
+    assert copy == '{"text": "room [ROOM 1]", "floor": "12", "entities": [{"text": "[ROOM 1]"}]}'
+
+
 def test_other_fields_are_tagged_too_unless_only_the_text_is_wanted(redacted):
     record = '{"text": "Mira Voss", "by": "Kai Berg", "for": "Voss"}'
     names = ["Mira Voss", "Kai Berg"]

@@ -60,6 +60,10 @@ def test_only_the_distinctive_part_of_an_organisation_is_hidden_alone(redacted):
     assert redacted(text, {"ORG": ["Velmo National Bank"]}) == "[ORG 1] is a bank. The Bank, or [ORG 1], is national."
 
 
+def test_a_firm_is_hidden_without_its_legal_form(redacted):
+    assert redacted("Apple Inc: Apple has an apple.", {"ORG": ["Apple Inc"]}) == "[ORG 1]: [ORG 1] has an apple."
+
+
 def test_people_are_numbered_in_order_and_a_shared_surname_is_given_to_neither(redacted):
     text = "Berg met Mira Voss, Jonas Voss and Tomas Berg. Jonas left. Voss stayed."
 

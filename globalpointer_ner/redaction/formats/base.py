@@ -5,9 +5,11 @@ import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Protocol, TextIO
+
+import regex
 
 from globalpointer_ner.chunking import chunked
 from globalpointer_ner.config import Source
@@ -17,6 +19,8 @@ from globalpointer_ner.redaction.edits import apply_edits
 from globalpointer_ner.redaction.records import Record
 from globalpointer_ner.redaction.redactor import FileRedactor
 
+_HEAD_LINES = 20
+_TAGGED_WORD = regex.compile(r"(?:[^\s,;]++[ \t,;]++){1,9}(?:O|[BI]-\w++)\s*+")
 _BYTE_ORDER_MARK = "\ufeff"
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
 _MARKED_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
@@ -42,7 +46,14 @@ class TextFormat:
 
     def read(self, path: Path, source: Source) -> Iterator[Record]:
         with _open(path, source) as stream:
-            yield from self.split(numbered_lines(stream, str(path)), str(path), source)
+            lines = numbered_lines(stream, str(path))
+            head = list(islice(lines, _HEAD_LINES))
+            if not source.format and _has_a_word_a_line(head):
+                hint = (
+                    "A tagger cannot read names that way. Make JSON Lines of it with `gpner convert`, and redact those."
+                )
+                raise DataError("has a word and its tag on each line", str(path), hint)
+            yield from self.split(chain(head, lines), str(path), source)
 
     def copy(self, path: Path, source: Source, target: Path, redactor: FileRedactor) -> None:
         with _open(path, source) as original:
@@ -60,6 +71,12 @@ class TextFormat:
             stream.write(_BYTE_ORDER_MARK if marked else "")
             for records in chunked(self.read(path, source), lambda record: len(record.source)):
                 stream.writelines(_rewritten(records, redactor))
+
+
+def _has_a_word_a_line(head: Sequence[Line]) -> bool:
+    lines = [line for _, line in head if not line.isspace()]
+    tagged = [line for line in lines if _TAGGED_WORD.fullmatch(line)]
+    return 2 * len(tagged) > len(lines) and any(regex.search(r"\bB-", line) for line in tagged)
 
 
 def _rewritten(records: Sequence[Record], redactor: FileRedactor) -> Iterator[str]:
