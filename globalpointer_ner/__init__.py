@@ -7,6 +7,7 @@ from globalpointer_ner.documents import Document, Entity, Span
 from globalpointer_ner.errors import GpnerError
 
 if TYPE_CHECKING:
+    from globalpointer_ner.api.crossval import crossval
     from globalpointer_ner.api.distillation import distill
     from globalpointer_ner.api.documents import read_documents, write_documents
     from globalpointer_ner.api.evaluation import evaluate
@@ -31,6 +32,7 @@ __all__ = [
     "Run",
     "Span",
     "Tagger",
+    "crossval",
     "distill",
     "evaluate",
     "export_onnx",
@@ -48,6 +50,7 @@ _HOMES = {
     "Recognizer": "inference.recognizer",
     "Run": "api.training",
     "Tagger": "taggers.protocol",
+    "crossval": "api.crossval",
     "distill": "api.distillation",
     "evaluate": "api.evaluation",
     "export_onnx": "api.export",

@@ -1,8 +1,8 @@
-"""Keep the best texts of a stream: those with the most doubt for their length, and unlike each other.
+"""Keep the best texts of a stream: those with the most uncertainty for their length, and unlike each other.
 
-    worth(x) = Σ_m doubt(x, m) / (words(x) + OVERHEAD) · (1 − max_y cosine(x, y))
+    worth(x) = Σ_m uncertainty(x, m) / (words(x) + OVERHEAD) · (1 − max_y cosine(x, y))
 
-The sum is over the mentions m that no chosen text y has a doubt about, since one labelling answers it. The cosine is of
+The sum is over the mentions m that no chosen text y is uncertain about, as one labelling answers it. The cosine is of
 words, weighted by how rare they are. Choosing only ever lowers another text's worth, so texts are chosen greedily.
 """
 
@@ -12,56 +12,59 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
+from globalpointer_ner.chunking import Chunk
+from globalpointer_ner.corpus.duplicates import text_key
 from globalpointer_ner.documents import Document, Entity
 
 # Opening a text costs as much as reading this many words. Without it, texts of one word would always win.
 OVERHEAD = 5
-# So that texts without any doubt are still chosen unlike each other.
-_LEAST_DOUBT = 1e-4
+# So that texts without any uncertainty are still chosen unlike each other.
+_MIN_UNCERTAINTY = 1e-4
 # The texts that wait beside those kept, before they compete again.
-_WAITING_TEXTS, _WAITING_CHARACTERS = 2_000, 2_000_000
+_WAITING_TEXTS = 2_000
+_WAITING_CHARACTERS = 2_000_000
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _WORD = regex.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 _DIGITS = regex.compile(r"\d+")
 
 
 class _Entry(NamedTuple):
-    """`doubts` has each mention's share of the worth."""
+    """A text on the shortlist. Its worth is `base_worth` plus the `uncertainties` of its mentions."""
 
     document: Document
-    doubts: dict[str, float]
-    least: float
+    uncertainties: dict[str, float]
+    base_worth: float
 
 
 def count_words(text: str) -> int:
-    """In a script without spaces, each character counts as one."""
+    """The number of words. In a script without spaces, each character counts as one."""
     return len(_WORD.findall(text))
 
 
 class Shortlist:
-    """Its memory depends on `count`, and not on how many texts it is offered."""
+    """The best `count` of the texts offered so far. Its memory does not grow with their number."""
 
     def __init__(self, count: int) -> None:
         self.count = count
-        self._entries: dict[bytes, _Entry] = {}
-        self._waiting_texts = self._waiting_characters = 0
+        self._entries: dict[int, _Entry] = {}
+        self._waiting = Chunk[str](len, _WAITING_CHARACTERS, max(_WAITING_TEXTS, count))
         # The worth of the last text kept, which a newcomer must be able to beat.
-        self._bar = 0.0
+        self._min_worth = 0.0
 
-    def offer(self, key: bytes, document: Document, spans: Iterable[Entity]) -> None:
-        """`spans` have probabilities, and may overlap. Of texts with one `key`, only one is kept."""
+    def offer(self, document: Document, spans: Iterable[Entity]) -> None:
+        """Consider a text, unless the same is here already. `spans` have probabilities, and may overlap."""
         cost = count_words(document.text) + OVERHEAD
-        doubts: dict[str, float] = {}
+        uncertainties: dict[str, float] = {}
         for span in spans:
             mention = _plain(span.text)
-            doubts[mention] = doubts.get(mention, 0.0) + min(span.score, 1 - span.score) / cost
-        entry = _Entry(document, doubts, _LEAST_DOUBT / cost)
-        if key in self._entries or entry.least + sum(doubts.values()) <= self._bar:
+            uncertainties[mention] = uncertainties.get(mention, 0.0) + min(span.score, 1 - span.score) / cost
+        entry = _Entry(document, uncertainties, _MIN_UNCERTAINTY / cost)
+        key = text_key(document.text)
+        if key in self._entries or entry.base_worth + sum(uncertainties.values()) <= self._min_worth:
             return
         self._entries[key] = entry
-        self._waiting_texts += 1
-        self._waiting_characters += len(document.text)
-        if self._waiting_texts >= max(_WAITING_TEXTS, self.count) or self._waiting_characters >= _WAITING_CHARACTERS:
+        self._waiting.add(document.text)
+        if self._waiting.full:
             self._narrow()
 
     def best(self) -> list[Document]:
@@ -69,11 +72,12 @@ class Shortlist:
         return [entry.document for entry in self._entries.values()]
 
     def _narrow(self) -> None:
-        keys, entries = list(self._entries), list(self._entries.values())
+        keys = list(self._entries)
+        entries = list(self._entries.values())
         chosen = _choose(entries, self.count) if entries else {}
         self._entries = {keys[number]: entries[number] for number in chosen}
-        self._bar = min(chosen.values()) if len(chosen) == self.count else 0.0
-        self._waiting_texts = self._waiting_characters = 0
+        self._min_worth = min(chosen.values()) if len(chosen) == self.count else 0.0
+        self._waiting.take()
 
 
 def _choose(entries: Sequence[_Entry], count: int) -> dict[int, float]:
@@ -83,20 +87,22 @@ def _choose(entries: Sequence[_Entry], count: int) -> dict[int, float]:
 
     texts = [_plain(entry.document.text) for entry in entries]
     words = TfidfVectorizer(analyzer=lambda text: _WORD.findall(text) or [text], binary=True).fit_transform(texts)
-    doubts = DictVectorizer().fit_transform([{"": 0.0} | entry.doubts for entry in entries])
-    by_word, least = words.T.tocsr(), np.array([entry.least for entry in entries])
-    unasked, likeness = np.ones(doubts.shape[1]), np.zeros(len(entries))
+    uncertainties = DictVectorizer().fit_transform([{"": 0.0} | entry.uncertainties for entry in entries])
+    by_word = words.T.tocsr()
+    base_worth = np.array([entry.base_worth for entry in entries])
+    unasked = np.ones(uncertainties.shape[1])
+    likeness = np.zeros(len(entries))
     chosen: dict[int, float] = {}
     while len(chosen) < min(count, len(entries)):
-        worth = (least + doubts @ unasked) * np.maximum(0.0, 1 - likeness)
+        worth = (base_worth + uncertainties @ unasked) * np.maximum(0.0, 1 - likeness)
         worth[list(chosen)] = -1.0
         best = int(worth.argmax())
         chosen[best] = float(worth[best])
-        unasked[doubts[best].indices] = 0.0
+        unasked[uncertainties[best].indices] = 0.0
         likeness = np.maximum(likeness, (words[best] @ by_word).toarray()[0])
     return chosen
 
 
 def _plain(text: str) -> str:
-    """Texts that differ only in case or in their numbers teach the same."""
+    """The text in lower case with every number as 0, since texts that differ only so teach the same."""
     return _DIGITS.sub("0", text.casefold())

@@ -1,28 +1,27 @@
 """The unlabelled texts most worth labelling next."""
 
 import os
-import time
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import tee
-from pathlib import Path
 from typing import Any
 
-from globalpointer_ner.annotation.labelled import find_origin, labelled_keys, text_key
+from globalpointer_ner.annotation.labelled import labelled_keys, run_keys
 from globalpointer_ner.annotation.shortlist import Shortlist, count_words
 from globalpointer_ner.api.documents import Given, sources
+from globalpointer_ner.corpus.duplicates import KEY_BITS
+from globalpointer_ner.corpus.trained_texts import TrainedTexts
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError, Findings, UsageError, logger
 from globalpointer_ner.inference.calibration import MIN_LOGIT
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.io.sources import read_documents, source_files
-from globalpointer_ner.storage.model_folder import find_model
-
-_QUIET_SECONDS = 30
+from globalpointer_ner.progress import Report, progress_bar
+from globalpointer_ner.training.trained_on import trained_on
 
 
 @dataclass
-class _Tally:
+class _PoolCounts:
     """The pool's texts so far: all that are not blank, those known as labelled, and those with labels of their own."""
 
     read: int = 0
@@ -47,75 +46,72 @@ def suggest(
     """The `count` texts most worth labelling, best first, with the model's entities.
 
     Args:
-        model: A recogniser, or what `Recognizer.load` takes. If that lies in a run's folder, the run's train, dev and
-            test texts are left out.
+        model: A recogniser, or what `Recognizer.load` takes. The texts that it was trained on are left out, and if
+            it lies in a run's folder, so are the run's dev and test texts.
         pool: Paths, which are streamed, or documents. `options` say how to read them.
         labelled: More texts to leave out.
     """
     if count < 1:
         raise UsageError(f"the count is {count}", hint="Ask for at least one text.")
-    findings, tally, given = Findings(), _Tally(), sources(pool, **options)
+    given = sources(pool, **options)
     for source in given:
         source_files(source)  # A mistyped last path should not wait for a million texts before it.
-    known = labelled_keys(sources(labelled)) if labelled else set()
+    named = labelled_keys(sources(labelled)) if labelled else set()
     if not isinstance(model, Recognizer):
-        folder = find_model(os.fspath(model))
-        known |= _trained_on(folder, expected=not labelled)
-        model = Recognizer.load(folder, device=device, threads=threads)
+        model = Recognizer.load(os.fspath(model), device=device, threads=threads)
+    trained = trained_on(model.settings, model.folder)
+    of_run = run_keys(model.folder)
+    if not (trained.complete or of_run or labelled):
+        logger.warning("The model does not record its training texts. Name them with --labelled, to leave them out.")
+    known = trained | TrainedTexts({KEY_BITS: named | of_run})
+
+    findings = Findings()
+    counts = _PoolCounts()
     documents = (document for source in given for document in read_documents(source, findings))
-    chosen = _choose(model, _unknown(documents, known, tally), count, tally)
+    with progress_bar("Read", "texts") as report:
+        chosen = _choose(model, _unknown(documents, known, counts, report), count, counts)
     findings.log()
-    if not tally.read:
+    if not counts.read:
         raise DataError("has no text", given[0].path, "Check that this is the file you meant.")
-    _sum_up(chosen, count, tally)
+    _log_summary(chosen, count, counts)
     found = model.predict(document.text for document in chosen)
     return [replace(document, entities=tuple(own)) for document, own in zip(chosen, found, strict=True)]
 
 
-def _trained_on(folder: Path, expected: bool) -> set[bytes]:
-    if origin := find_origin(folder):
-        splits = origin.splits
-        return {text_key(document.text) for own in (splits.train, splits.dev, splits.test) for document in own}
-    if expected:
-        logger.warning("The model's training data was not found. Name it with --labelled, or it may be suggested.")
-    return set()
-
-
-def _unknown(documents: Iterable[Document], known: Set[bytes], tally: _Tally) -> Iterator[tuple[bytes, Document]]:
-    said_at = time.monotonic()
+def _unknown(
+    documents: Iterable[Document], known: TrainedTexts, counts: _PoolCounts, report: Report
+) -> Iterator[Document]:
+    """The documents that may still need labels. It keeps `counts` up to date."""
     for document in (document for document in documents if document.text.strip()):
-        key, mixed = text_key(document.text), tally.some_lack_labels
-        tally.read += 1
-        if key in known:
-            tally.known += 1
+        some_lack_labels = counts.some_lack_labels
+        counts.read += 1
+        report(counts.read, None, "")
+        if document.text in known:
+            counts.known += 1
         else:
-            tally.with_labels += document.entities is not None
-            if document.entities is None or not mixed:
-                yield key, document
-        if time.monotonic() - said_at > _QUIET_SECONDS:
-            said_at = time.monotonic()
-            logger.info("Read %s texts.", f"{tally.read:,}")
+            counts.with_labels += document.entities is not None
+            if document.entities is None or not some_lack_labels:
+                yield document
 
 
-def _choose(
-    recognizer: Recognizer, pool: Iterable[tuple[bytes, Document]], count: int, tally: _Tally
-) -> list[Document]:
-    """Only the end of the pool shows whether its labels mark finished records, or are an earlier model's, on all."""
-    unlabelled, with_labels = Shortlist(count), Shortlist(count)
+def _choose(recognizer: Recognizer, pool: Iterable[Document], count: int, counts: _PoolCounts) -> list[Document]:
+    """The best unlabelled documents, or if every one has labels, the best of those. Only the pool's end shows which."""
+    unlabelled = Shortlist(count)
+    with_labels = Shortlist(count)
     pool, ahead = tee(pool)
-    scored = recognizer.raw_spans((document.text for _, document in ahead), MIN_LOGIT)
-    for spans, (key, document) in zip(scored, pool, strict=True):
-        (unlabelled if document.entities is None else with_labels).offer(key, document, recognizer.calibrated(spans))
-    return (unlabelled if tally.some_lack_labels else with_labels).best()
+    scored = recognizer.raw_spans((document.text for document in ahead), MIN_LOGIT)
+    for spans, document in zip(scored, pool, strict=True):
+        (unlabelled if document.entities is None else with_labels).offer(document, recognizer.calibrated(spans))
+    return (unlabelled if counts.some_lack_labels else with_labels).best()
 
 
-def _sum_up(chosen: list[Document], count: int, tally: _Tally) -> None:
-    labelled = tally.known + tally.with_labels * tally.some_lack_labels
+def _log_summary(chosen: list[Document], count: int, counts: _PoolCounts) -> None:
+    labelled = counts.known + counts.with_labels * counts.some_lack_labels
     words = sum(count_words(document.text) for document in chosen)
     logger.info(
-        f"Chose {len(chosen):,} of {tally.read:,} texts, with {words:,} words; {labelled:,} are labelled already."
+        f"Chose {len(chosen):,} of {counts.read:,} texts, with {words:,} words; {labelled:,} are labelled already."
     )
-    if tally.with_labels and not tally.some_lack_labels:
+    if counts.with_labels and not counts.some_lack_labels:
         logger.warning(
             "Every record of the pool has labels, so they were ignored. Name finished texts with --labelled."
         )

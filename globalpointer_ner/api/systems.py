@@ -3,28 +3,33 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import Any, Self
 
 from globalpointer_ner.api.documents import sources
 from globalpointer_ner.config import Source
-from globalpointer_ner.corpus.checks import audit_reach
 from globalpointer_ner.corpus.labels import relabel_for_model
+from globalpointer_ner.corpus.trained_texts import TrainedTexts
 from globalpointer_ner.documents import Document, Entity
 from globalpointer_ner.errors import DataError, Findings
 from globalpointer_ner.evaluation.candidates import Candidates, predict_with_candidates
 from globalpointer_ner.evaluation.evaluate import Answers
 from globalpointer_ner.evaluation.matching import match_predictions
 from globalpointer_ner.evaluation.scores import scored
+from globalpointer_ner.inference.reach import audit_reach
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.inference.thresholds import OTHER_LABELS, Threshold
 from globalpointer_ner.io.sources import read_some
 from globalpointer_ner.progress import progress_bar
 from globalpointer_ner.storage.model_folder import SETTINGS_FILE
+from globalpointer_ner.taggers.combining import members
 from globalpointer_ner.taggers.loading import load_tagger
 from globalpointer_ner.taggers.protocol import UNSCORED, Tagger
 from globalpointer_ner.taggers.tagger_file import is_tagger_file
 from globalpointer_ner.training.run_folder import RunFolder
+from globalpointer_ner.training.trained_on import trained_on
 
 
 @dataclass
@@ -38,7 +43,6 @@ class System:
 
     name: str
     tagger: Tagger | None = None
-    folder: Path | None = None
     stored: list[Source] = field(default_factory=list)
     candidates: Candidates | None = None
 
@@ -47,7 +51,7 @@ class System:
         if not isinstance(model, str | os.PathLike):
             return cls("The model", model)
         tagger = load_tagger(model, device=device, threads=threads)
-        return cls(os.fspath(model), tagger, Path(model).expanduser())
+        return cls(os.fspath(model), tagger)
 
     @classmethod
     def of_predictions(cls, predictions: Any) -> Self:
@@ -86,15 +90,14 @@ class System:
         return found
 
     def training_mentions(self) -> set[str] | None:
-        """They stay in the run's folder, so that sharing a model shares no names from its data."""
-        if self.folder is None:
-            return None
-        folder = self.folder.resolve()
-        folder = folder if (folder / SETTINGS_FILE).is_file() else (folder / "model").resolve()
-        run = RunFolder(folder.parent)
-        if run.model == folder and run.mentions.is_file():
-            return set(run.read(run.mentions)["mentions"])
-        return None
+        """The mentions in a gpner model's training data. They stay in its run's folder, so that it shares none."""
+        run = RunFolder.of_model(self.tagger.folder) if isinstance(self.tagger, Recognizer) else None
+        return set(run.read(run.mentions)["mentions"]) if run and run.mentions.is_file() else None
+
+    def trained_texts(self) -> TrainedTexts:
+        """The texts that a gpner model was trained on, or those in a tagger file."""
+        models = [each for each in members(self.tagger) if isinstance(each, Recognizer)] if self.tagger else []
+        return reduce(or_, (trained_on(model.settings, model.folder) for model in models), TrainedTexts())
 
     def _stored_predictions(
         self, documents: Sequence[Document], findings: Findings, threshold: Threshold | None

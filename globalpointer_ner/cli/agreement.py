@@ -25,7 +25,8 @@ def agreement(
     from globalpointer_ner.inference.recognizer import Recognizer
     from globalpointer_ner.io.sources import read_translations
 
-    sources, findings = {}, Findings()
+    sources = {}
+    findings = Findings()
     for side in sides:
         (source,) = options.language_sources(side, read_options, encoding=encoding)
         if not source.language or source.language in sources:

@@ -17,6 +17,7 @@ from globalpointer_ner.cli.agreement import agreement
 from globalpointer_ner.cli.allocator import collect_less_often, keep_freed_memory
 from globalpointer_ner.cli.check import check
 from globalpointer_ner.cli.convert import convert
+from globalpointer_ner.cli.crossval import crossval
 from globalpointer_ner.cli.datasets import datasets
 from globalpointer_ner.cli.distill import distill
 from globalpointer_ner.cli.evaluate import evaluate
@@ -38,7 +39,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-_MAIN_LOOP = init, check, train, evaluate, predict, redact, suggest, review, distill
+_MAIN_LOOP = init, check, train, evaluate, crossval, predict, redact, suggest, review, distill
 for command in (*_MAIN_LOOP, convert, datasets, sweep, agreement, export, serve):
     app.command()(command)
 
@@ -70,7 +71,7 @@ def _unwinding_on_sigterm() -> Iterator[None]:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exits with 0 when done, 2 for bad input, 130 when interrupted and 1 for any other failure."""
+    """Exits with 0 when done, 2 for bad input, 3 for a worse model, 130 when interrupted and 1 for other failures."""
     # We report on loading ourselves; their tables of unused weights only alarm.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")

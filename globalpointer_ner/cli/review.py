@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from globalpointer_ner.cli import console, options
-from globalpointer_ner.cli.output import deliver, protect_inputs, until_closed
-from globalpointer_ner.errors import Findings, UsageError
+from globalpointer_ner.cli.fold_options import Folds, TrainingDevice, fold_config
+from globalpointer_ner.cli.output import deliver, until_closed
+from globalpointer_ner.errors import Findings
 from globalpointer_ner.storage import atomic
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def review(
         int | None, Option(min=1, help="Only this many rows; by default all, or 30 on a terminal.")
     ] = None,
     minutes: Annotated[float | None, Option(help="The time for all folds; by default training.minutes.")] = None,
-    folds: Annotated[int, Option(min=2, help="How many models to train.")] = 5,
+    folds: Folds = 5,
     folder: Annotated[Path | None, Option(help="Keep the work here; by default in <output_dir>-review.")] = None,
     to: Annotated[
         str | None,
@@ -38,23 +39,15 @@ def review(
     output: options.Output = None,
     rest: Annotated[Path | None, Option(help="Also write the texts that no row names, as JSON Lines.")] = None,
     report: Annotated[Path | None, Option(help="Also write an HTML page of the rows, each in its text.")] = None,
-    device: Annotated[str | None, Option(help="Short for --set training.device=...")] = None,
+    device: TrainingDevice = None,
     threads: options.Threads = None,
 ) -> None:
     """List likely mistakes in the training labels, likeliest first. Run it again to continue where it stopped."""
-    from globalpointer_ner.config import load_config
-    from globalpointer_ner.io.writing import check_target, json_line
+    from globalpointer_ner.io.formats.json_values import json_line
+    from globalpointer_ner.io.writing import check_target
 
-    given = {"device": device, "threads": threads}
-    shortcuts = [(f"training.{key}", value) for key, value in given.items() if value is not None]
-    settings = load_config(config, [*(overrides or ()), *shortcuts])
-    form, outputs = check_target(to or "jsonl", output), [path for path in (output, rest, report) if path]
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise UsageError("two of --output, --rest and --report name the same file", hint="Give each its own.")
-    for path in outputs:
-        protect_inputs(path, settings.data.sources(), [config, *settings.models().values()])
-        if path.is_dir() and path != output:
-            raise UsageError("is a folder", str(path), "Give a file's name.")
+    settings = fold_config(config, overrides, device, threads, {"--output": output, "--rest": rest, "--report": report})
+    form = check_target(to or "jsonl", output)
 
     from globalpointer_ner.annotation import reviewing
 
@@ -74,7 +67,8 @@ def review(
 
 def _print(doubts: Sequence["Doubt"], count: int) -> None:
     def row(doubt: "Doubt") -> list[str]:
-        text, start, end = doubt.document.text, doubt.span.start, doubt.span.end
+        text = doubt.document.text
+        start, end, _ = doubt.span.key
         context = f"{text[max(0, start - _CONTEXT) : start]}[{text[start:end]}]{text[end : end + _CONTEXT]}"
         return [doubt.location, doubt.advice(), " ".join(context.split()), f"{doubt.score:.2f}"]
 

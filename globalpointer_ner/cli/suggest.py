@@ -30,15 +30,15 @@ def suggest(
 ) -> None:
     """Choose the texts most worth labelling next, best first, with the model's entities marked."""
     from globalpointer_ner.annotation import suggesting
-    from globalpointer_ner.annotation.labelled import run_config
+    from globalpointer_ner.annotation.labelled import run_data
     from globalpointer_ner.io.writing import check_target, format_of_suffix
     from globalpointer_ner.storage.model_folder import find_model
 
     pool = options.sources(paths, read_options, unit=unit, format=input_format, encoding=encoding)
     done = options.sources(labelled or (), None)
     form = check_target(to or format_of_suffix(output) or "jsonl", output)
-    run = run_config(find_model(model))
-    trained_on = [*run.data.train, *run.data.dev, *run.data.test] if run else []
+    data = run_data(find_model(model))
+    trained_on = data.sources() if data else []
     protect_inputs(output, [*pool, *done], [model, *(source.path for source in trained_on)])
     chosen = suggesting.suggest(model, pool, count, labelled=done, device=device, threads=threads)
     if to or output or not sys.stdout.isatty():

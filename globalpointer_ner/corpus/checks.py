@@ -7,10 +7,8 @@ import numpy as np
 
 from globalpointer_ner.corpus.duplicates import text_key
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document
-from globalpointer_ner.encoding.alignment import encode_documents
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.errors import Findings
-from globalpointer_ner.storage.model_folder import ModelSettings
 
 RARE_LABEL = 5
 MOST_UNKNOWN = 0.05
@@ -56,11 +54,12 @@ def _audit_labels(documents: Sequence[Document], findings: Findings) -> None:
 
 
 def audit_vocabulary(documents: Sequence[Document], tokenizer: Tokenizer, findings: Findings) -> dict[str, float]:
-    """For each language, the share of tokens that the encoder cannot read, in an even sample of its text."""
+    """For each language, the fraction of tokens that the encoder cannot read, in an even sample of its text."""
     languages: dict[str, list[Document]] = {}
     for document in documents:
         languages.setdefault(document.language or UNKNOWN_LANGUAGE, []).append(document)
-    unknown_id, rates = tokenizer.unknown_id(), {}
+    unknown_id = tokenizer.unknown_id()
+    rates = {}
     for language, own in languages.items():
         texts = [document.text[:5000] for document in own[:: 1 + len(own) // 500]]
         ids = np.concatenate([tokens.ids for tokens in tokenizer.encode(texts)])
@@ -70,13 +69,3 @@ def audit_vocabulary(documents: Sequence[Document], tokenizer: Tokenizer, findin
             message = f"the encoder reads {rates[language]:.0%} of {which} as [UNK]; choose one that knows its script"
             findings.warn(f"unknown {language}", own[0].location, message)
     return rates
-
-
-def audit_reach(
-    documents: Sequence[Document], tokenizer: Tokenizer, settings: ModelSettings, findings: Findings
-) -> float:
-    """The best recall that these tokens and windows allow. Each entity out of reach is a finding."""
-    before = len(findings)
-    for _ in encode_documents(documents, tokenizer, settings, findings):
-        pass
-    return 1 - (len(findings) - before) / max(1, sum(len(document.spans) for document in documents))

@@ -15,6 +15,8 @@ _COMMON = 10
 _SURPRISE = 9
 # A rate differs sharply if it is below this fraction of the usual one.
 _SHARP = 0.4
+# A batch with less than this fraction of another's text may be examples that were added for one label.
+_ADDED = 0.1
 
 Sources = Mapping[str, Sequence[Document]]
 
@@ -134,8 +136,23 @@ def _compare(batches: Sequence[_Batch]) -> Iterator[_Shortfall]:
         for batch in judged:
             count = batch.counts[label]
             expected = usual.rate(label) * batch.characters
-            if count < _SHARP * expected and _beyond_chance(count, expected, total - count):
+            too_few = count < _SHARP * expected and _beyond_chance(count, expected, total - count)
+            if too_few and not _are_added_examples(label, usual, batch):
                 yield _Shortfall(batch, label, expected, usual)
+
+
+def _are_added_examples(label: str, small: _Batch, large: _Batch) -> bool:
+    """Whether `small` is a few texts that were chosen for a label none of whose mentions occurs in `large`.
+
+    Their rate says nothing of `large`, and without its negative examples the model would find the label everywhere.
+    """
+    if small.characters > _ADDED * large.characters:
+        return False
+    text = "\n".join(document.text for document in large.documents)
+    mentions = {
+        each.text[span.start : span.end] for each in small.documents for span in each.spans if span.label == label
+    }
+    return not any(mention in text for mention in mentions)
 
 
 def _usual(label: str, batches: Sequence[_Batch]) -> _Batch | None:

@@ -2,66 +2,42 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol, Self
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.evaluation.scores import Predictions, score
+from globalpointer_ner.inference.recognizer import Recognizer
 
-PROBE_UNITS, PROBE_TOKENS, MIN_PROBE_UNITS = 200, 4000, 4
+PROBE_UNITS = 200
+MIN_PROBE_UNITS = 4
+PROBE_TOKENS = 4000
 
 States = Sequence[NDArray[np.float32]]
 
 
-class Tagger(Protocol):
-    """What is needed of a `Recognizer`."""
-
-    def in_language(self, language: str) -> Self: ...
-
-    def predict(self, texts: list[str]) -> Predictions: ...
-
-    def token_states(self, texts: list[str]) -> States: ...
-
-
 def model_agreement(
-    translations: Mapping[str, Sequence[Document]], recognizer: Tagger, listed: int = 10
+    translations: Mapping[str, Sequence[Document]], recognizer: Recognizer, listed: int = 10
 ) -> dict[str, Any]:
-    """What `gpner agreement --json` prints. The first language is the reference, and each has its own threshold."""
+    """What `gpner agreement --json` prints. The first language is the reference, and each has its own threshold.
+
+    Two units agree when they have the same number of entities of each label, which needs no word alignment.
+    """
     found = {
         language: recognizer.in_language(language).predict([each.text for each in documents])
         for language, documents in translations.items()
     }
-    return _measure(translations, found, recognizer.token_states, listed)
-
-
-def measure_agreement(
-    translations: Mapping[str, Sequence[Document]],
-    predict: Callable[[list[str]], Predictions],
-    token_states: Callable[[list[str]], States] | None,
-    listed: int = 10,
-) -> dict[str, Any]:
-    """`model_agreement`, for any tagger."""
-    found = {language: predict([each.text for each in documents]) for language, documents in translations.items()}
-    return _measure(translations, found, token_states, listed)
-
-
-def _measure(
-    translations: Mapping[str, Sequence[Document]],
-    found: Mapping[str, Predictions],
-    token_states: Callable[[list[str]], States] | None,
-    listed: int,
-) -> dict[str, Any]:
-    """Two units agree when they have the same number of entities of each label, which needs no word alignment."""
     gold = {
         language: [document.spans for document in documents]
         for language, documents in translations.items()
         if all(document.entities is not None for document in documents)
     }
     reference = next(iter(translations))
-    languages, disagreements = {}, []
+    languages = {}
+    disagreements = []
     for language, documents in translations.items():
         overall, with_entities = agreement(found[reference], found[language])
         ceiling = agreement(gold[reference], gold[language]) if {reference, language} <= set(gold) else (None, None)
@@ -86,7 +62,7 @@ def _measure(
         "units": len(translations[reference]),
         "languages": {language: values for language, values in languages.items() if language != reference},
         "reference_f1": languages[reference]["f1"],
-        "probe_accuracy": _probe(translations, token_states) if token_states else None,
+        "probe_accuracy": _probe(translations, recognizer),
         "probe_chance": 1 / len(translations),
         "disagreements": [
             {"difference": distance, "reference": side(reference, unit), "translation": side(language, unit)}
@@ -96,7 +72,7 @@ def _measure(
 
 
 def agreement(first: Predictions, second: Predictions) -> tuple[float, float]:
-    """The share of units that agree: of all, and of those with an entity on either side, where silence scores 0."""
+    """The fraction of units that agree: of all, and of those with an entity on either side, where silence scores 0."""
     pairs = list(zip(first, second, strict=True))
     same = [not _distance(one, other) for one, other in pairs]
     active = [agrees for agrees, (one, other) in zip(same, pairs, strict=True) if one or other]
@@ -121,9 +97,8 @@ def probe_accuracy(states: Sequence[States]) -> float:
         """As many tokens from each language, so that chance is one in their number."""
         tokens = [np.concatenate(units[parity::2]) for units in states]
         count = min(PROBE_TOKENS, *map(len, tokens))
-        return np.concatenate([generator.permutation(own)[:count] for own in tokens]), np.arange(len(tokens)).repeat(
-            count
-        )
+        features = np.concatenate([generator.permutation(own)[:count] for own in tokens])
+        return features, np.arange(len(tokens)).repeat(count)
 
     probe = make_pipeline(StandardScaler(), MLPClassifier((128,), max_iter=15, random_state=0))
     with warnings.catch_warnings(action="ignore"):  # It stops before convergence on purpose.
@@ -131,13 +106,15 @@ def probe_accuracy(states: Sequence[States]) -> float:
     return float(probe.score(*half(1)))
 
 
-def _probe(translations: Mapping[str, Sequence[Document]], token_states: Callable[[list[str]], States]) -> float | None:
+def _probe(translations: Mapping[str, Sequence[Document]], recognizer: Recognizer) -> float | None:
+    """`probe_accuracy` on an even sample of the units. None if they are too few."""
     units = [unit for unit in zip(*translations.values(), strict=True) if all(side.text.strip() for side in unit)]
     units = units[:: max(1, len(units) // PROBE_UNITS)][:PROBE_UNITS]
-    states = [token_states([side.text for side in sides]) for sides in zip(*units, strict=True)]
+    states = [recognizer.token_states([side.text for side in sides]) for sides in zip(*units, strict=True)]
     return probe_accuracy(states) if states and min(map(len, states)) >= MIN_PROBE_UNITS else None
 
 
 def _distance(first: Sequence[Span], second: Sequence[Span]) -> int:
+    """How many entities one side has, label by label, that the other lacks."""
     one, other = (Counter(span.label for span in spans) for spans in (first, second))
     return ((one - other) + (other - one)).total()

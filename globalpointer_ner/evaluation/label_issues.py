@@ -10,8 +10,8 @@ from globalpointer_ner.evaluation.scores import Predictions
 CONFIDENT = 0.9
 
 
-class Suspect(NamedTuple):
-    """One disagreement.
+class LabelIssue(NamedTuple):
+    """A confident prediction that gold does not have.
 
     Attributes:
         document: Its index among the documents.
@@ -27,18 +27,16 @@ class Suspect(NamedTuple):
     gold: tuple[Span, ...]
 
 
-def likely_annotation_errors(
-    documents: Sequence[Document], predictions: Predictions, least_score: float = CONFIDENT
-) -> list[Suspect]:
-    """Every wrong prediction with at least this score, the surest first, but for labels that nobody looked for."""
-    suspects = []
+def likely_annotation_errors(documents: Sequence[Document], predictions: Predictions) -> list[LabelIssue]:
+    """Every wrong prediction with a score of `CONFIDENT` or more, the surest first. Only annotated labels count."""
+    issues = []
     for number, (document, spans) in enumerate(zip(documents, predictions, strict=True)):
         judged = [span for span in spans if document.covers(span.label)]
         kinds = {
             predicted: kind
             for kind, _, predicted in sort_outcomes(document.spans, judged)
-            if kind != "correct" and isinstance(predicted, Entity) and predicted.score >= least_score
+            if kind != "correct" and isinstance(predicted, Entity) and predicted.score >= CONFIDENT
         }
         for entity, gold in overlapping(kinds, document.spans):
-            suspects.append(Suspect(number, document.location_of(entity), kinds[entity], entity, tuple(gold)))
-    return sorted(suspects, key=lambda suspect: -suspect.predicted.score)
+            issues.append(LabelIssue(number, document.location_of(entity), kinds[entity], entity, tuple(gold)))
+    return sorted(issues, key=lambda issue: -issue.predicted.score)

@@ -1,6 +1,7 @@
-"""Line a file of predictions up with its gold documents."""
+"""Line predictions up with gold: their documents, and the names of their labels."""
 
-from collections import deque
+import shlex
+from collections import Counter, deque
 from collections.abc import Sequence
 
 from globalpointer_ner.documents import Document, Span
@@ -23,3 +24,30 @@ def match_predictions(
     for spare in (document for rest in waiting.values() for document in rest if document.text.strip()):
         findings.warn("spare prediction", spare.location, "no gold document has this text, so it is not scored")
     return matched
+
+
+def audit_labels(
+    gold: Sequence[Document], predictions: Sequence[Sequence[Span] | None], name: str, findings: Findings
+) -> None:
+    """Report predictions that cannot be right because their labels have other names than gold's."""
+    wanted = {span.label for document in gold for span in document.spans}
+    found = Counter(span.label for spans in predictions for span in spans or ())
+    same_place: Counter[tuple[str, str]] = Counter()
+    for document, spans in zip(gold, predictions, strict=True):
+        places = {(span.start, span.end): span.label for span in document.spans if span.label not in found}
+        unknown = (span for span in spans or () if span.label not in wanted)
+        same_place.update(
+            (span.label, places[span.start, span.end]) for span in unknown if (span.start, span.end) in places
+        )
+    renames = [f"{theirs}={ours}" for (theirs, ours), count in same_place.items() if count > found[theirs] / 2]
+    flags = " ".join(f"--rename-label {shlex.quote(rename)}" for rename in sorted(renames) or ["OLD=NEW"])
+    if wanted and found and wanted.isdisjoint(found):
+        message = (
+            f"no predicted label ({', '.join(sorted(found))}) is among gold's labels ({', '.join(sorted(wanted))}), "
+            f"so every score is 0. To match them, add: {flags}"
+        )
+        findings.warn(f"labels of {name}", name, message)
+    elif renames:
+        findings.warn(
+            f"labels of {name}", name, f"some labels seem to have other names in gold. To match them, add: {flags}"
+        )

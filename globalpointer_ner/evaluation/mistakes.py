@@ -18,13 +18,15 @@ _RULES: list[tuple[Kind, Callable[[Span, Span], bool]]] = [
 
 
 class Outcome(NamedTuple):
+    """A gold span, a predicted span, or a pair of them."""
+
     kind: Kind
     gold: Span | None
     predicted: Span | None
 
 
 def sort_outcomes(gold: Sequence[Span], predicted: Sequence[Span]) -> list[Outcome]:
-    """Every span appears once. Pairs are made from the closest kind of match to the loosest.
+    """An outcome for every span, pairing gold and predicted spans from the closest kind of match to the loosest.
 
     A wrong label has the right place. A wrong boundary overlaps its gold span, preferably one with its label.
     The report pairs spans again whenever its threshold moves: `templates/report/outcomes.js` must keep to these rules.
@@ -57,6 +59,6 @@ def overlapping(spans: Iterable[S], others: Iterable[Span]) -> Iterator[tuple[S,
 
 
 def _shared(one: Span, other: Span) -> float:
-    """Overlap as a share of the stretch that the two cover."""
+    """Overlap as a fraction of the stretch that the two cover."""
     overlap = min(one.end, other.end) - max(one.start, other.start)
     return overlap / (max(one.end, other.end) - min(one.start, other.start))

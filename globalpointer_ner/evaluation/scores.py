@@ -12,7 +12,7 @@ Predictions = Sequence[Sequence[Span]]
 
 @dataclass(frozen=True)
 class Counts:
-    """Counts add up; averages of F1 over batches do not."""
+    """The numbers of gold, predicted and correct entities. Counts add up; averages of F1 over batches do not."""
 
     gold: int = 0
     predicted: int = 0
@@ -20,7 +20,8 @@ class Counts:
 
     @classmethod
     def of(cls, gold: Iterable[Span], predicted: Iterable[Span]) -> "Counts":
-        wanted, found = {span.key for span in gold}, {span.key for span in predicted}
+        wanted = {span.key for span in gold}
+        found = {span.key for span in predicted}
         return cls(len(wanted), len(found), len(wanted & found))
 
     def __add__(self, other: "Counts") -> "Counts":
@@ -38,31 +39,32 @@ class Counts:
     def f1(self) -> float:
         return 2 * self.correct / (self.gold + self.predicted) if self.correct else 0.0
 
-    def __getitem__(self, name: str) -> Any:
-        """By the same names as in JSON."""
-        return self.to_json()[name]
-
     def to_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("precision", "recall", "f1", "gold", "predicted", "correct")}
 
 
-def score(documents: Sequence[Document], predictions: Predictions) -> dict[str, Any]:
-    """What `gpner evaluate --json` prints: micro averages at the top, then macro, labels, languages and nesting."""
+def label_counts(documents: Sequence[Document], predictions: Predictions) -> dict[str, Counts]:
+    """The counts of each label that gold or the predictions have, in alphabetical order."""
     gold: Counter[str] = Counter()
     predicted: Counter[str] = Counter()
     correct: Counter[str] = Counter()
-    languages: dict[str, Counts] = {}
-    inner_gold = inner_found = 0
     for document, spans in zip(documents, predictions, strict=True):
-        wanted, found = {span.key for span in document.spans}, {span.key for span in spans}
+        wanted = {span.key for span in document.spans}
+        found = {span.key for span in spans}
         for counter, keys in ((gold, wanted), (predicted, found), (correct, wanted & found)):
             counter.update(label for _, _, label in keys)
+    return {label: Counts(gold[label], predicted[label], correct[label]) for label in sorted({*gold, *predicted})}
+
+
+def score(documents: Sequence[Document], predictions: Predictions) -> dict[str, Any]:
+    """The scores as JSON: micro averages at the top, then macro averages, labels, languages and inner entities."""
+    languages: dict[str, Counts] = {}
+    inner = Counts()
+    for document, spans in zip(documents, predictions, strict=True):
         language = document.language or UNKNOWN_LANGUAGE
-        languages[language] = languages.get(language, Counts()) + Counts(len(wanted), len(found), len(wanted & found))
-        inner = {span.key for span in inner_spans(document.spans)}
-        inner_gold += len(inner)
-        inner_found += len(inner & found)
-    labels = {label: Counts(gold[label], predicted[label], correct[label]) for label in sorted({*gold, *predicted})}
+        languages[language] = languages.get(language, Counts()) + Counts.of(document.spans, spans)
+        inner += Counts.of(inner_spans(document.spans), spans)
+    labels = label_counts(documents, predictions)
     result = sum(labels.values(), Counts()).to_json()
     result["macro"] = {
         name: sum(getattr(counts, name) for counts in labels.values()) / max(1, len(labels))
@@ -71,8 +73,8 @@ def score(documents: Sequence[Document], predictions: Predictions) -> dict[str, 
     result["labels"] = {label: counts.to_json() for label, counts in labels.items()}
     if set(languages) - {UNKNOWN_LANGUAGE}:
         result["languages"] = {language: counts.to_json() for language, counts in languages.items()}
-    if inner_gold:
-        result["inner"] = {"recall": inner_found / inner_gold, "gold": inner_gold, "correct": inner_found}
+    if inner.gold:
+        result["inner"] = {"recall": inner.recall, "gold": inner.gold, "correct": inner.correct}
     return result
 
 

@@ -1,129 +1,117 @@
-"""How sure a score or a difference is: over documents by resampling, and over seeds."""
+"""How sure a score is, and whether one system is worse than another. It needs no scipy, which an export may lack."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
 from globalpointer_ner.documents import Document
-from globalpointer_ner.evaluation.scores import Counts, Predictions
+from globalpointer_ner.evaluation.samples import Sample, Totals
+from globalpointer_ner.evaluation.scores import Predictions
 
-RESAMPLES = 2000
-_DRAWS_AT_A_TIME = 500_000
+# How often `Comparison.worse` may be true, overall or for any label, of a model that is as good as its baseline.
+FALSE_ALARMS = 0.05
+# Two seeds' F1 differ, even on endless test data, with a standard deviation of about this times F1 (1 - F1).
+SEED_NOISE = 0.05
 
-Table = NDArray[np.float64]
-Units = NDArray[np.int64]
+Interval = list[float]
+Statistic = Callable[[Totals], NDArray[np.float64]]
 
 
-def count_table(documents: Sequence[Document], predictions: Predictions) -> Table:
-    """A row for each independent unit: its gold plus predicted entities, and twice its correct ones.
+@dataclass(frozen=True)
+class Difference:
+    """A system against its baseline, overall or on one label.
 
-    The sentences of an article share their names and their mistakes, so where a corpus has enough articles, those are
-    the units.
+    Attributes:
+        f1: The baseline's.
+        difference: The system's F1 less the baseline's.
+        p_value: Two-sided, by approximate randomisation. It covers the luck of the test data alone.
+        worse: Whether the fall is more than the test data, the seed and the number of labels explain.
     """
-    by_article = len({document.group for document in documents}) >= 30
-    rows: dict[str | int, Counts] = {}
-    for index, (document, spans) in enumerate(zip(documents, predictions, strict=True)):
-        key = (by_article and document.group) or index
-        rows[key] = rows.get(key, Counts()) + Counts.of(document.spans, spans)
-    return np.array([(row.gold + row.predicted, 2 * row.correct) for row in rows.values()], dtype=float).reshape(-1, 2)
+
+    f1: float
+    difference: float
+    difference_interval: Interval
+    p_value: float
+    worse: bool
 
 
-def f1_interval(table: Table, resamples: int = RESAMPLES) -> list[float]:
-    """A 95% percentile bootstrap interval.
+@dataclass(frozen=True)
+class Comparison:
+    """A system against its baseline on the same documents."""
 
-    Drawing units is a multinomial draw over the distinct rows, which are few. That takes no scipy, which a small
-    installation that scores an export may lack.
-    """
-    if not len(table):
-        return [0.0, 0.0]
-    rows, counts = np.unique(table, axis=0, return_counts=True)
-    drawn = np.random.default_rng(0).multinomial(len(table), counts / len(table), resamples)
-    return [float(bound) for bound in np.quantile(_f1(drawn @ rows), [0.025, 0.975])]
+    overall: Difference
+    labels: dict[str, Difference]
+
+    @property
+    def worse(self) -> bool:
+        """Whether the system is worse beyond chance, overall or on any label."""
+        return any(difference.worse for difference in (self.overall, *self.labels.values()))
 
 
-def paired_test(table: Table, baseline: Table, resamples: int = RESAMPLES) -> dict[str, Any]:
-    """The difference in F1, its paired bootstrap interval, and a two-sided p-value by approximate randomisation."""
-    from scipy.stats import monte_carlo_test
+def score_intervals(sample: Sample) -> dict[str, Interval]:
+    """The 95% intervals of the first system's precision, recall and F1, by their names in JSON."""
+    draws = sample.bootstrap(), sample.posterior()
+    statistics = {"precision_interval": _precision, "recall_interval": _recall, "f1_interval": _f1}
+    return {name: _interval(statistic, sample, draws) for name, statistic in statistics.items()}
 
-    total, baseline_total = table.sum(0), baseline.sum(0)
 
-    def resampled_difference(drawn: Units) -> Table:
-        return _f1(_totals(table, drawn)) - _f1(_totals(baseline, drawn))
+def compare(documents: Sequence[Document], predictions: Predictions, baseline: Predictions) -> Comparison:
+    """The paired differences in F1, overall and for each label."""
+    sample = Sample.of(documents, predictions, baseline)
+    by_label = sample.by_label()
+    # One-sided, with Bonferroni's correction for a test of each label and one overall.
+    critical = NormalDist().inv_cdf(1 - FALSE_ALARMS / (1 + len(by_label)))
+    labels = {label: _difference(own, critical) for label, own in by_label.items()}
+    return Comparison(_difference(sample, critical), labels)
 
-    def swapped_gap(swapped: Units, axis: int) -> Table:
-        moved = swapped @ (baseline - table)
-        return abs(_f1(total + moved) - _f1(baseline_total - moved))
 
-    # If the two were equally good, which of them gave a unit's predictions would be a coin toss. scipy's
-    # `permutation_test` is the same test, but loops over the units in Python.
-    generator = np.random.default_rng(1)
-    test = monte_carlo_test(
-        np.zeros(len(table)),
-        lambda size: generator.integers(0, 2, size),
-        swapped_gap,
-        n_resamples=resamples,
-        batch=_batch(len(table)),
-        alternative="greater",
+def _difference(sample: Sample, critical: float) -> Difference:
+    """`critical` is the number of standard deviations by which F1 must fall to be worse."""
+    baseline_f1 = float(_f1(sample.totals(), system=1))
+    difference = float(_f1_difference(sample.totals()))
+    by_chance = _f1_difference(sample.swaps())
+    as_large = np.count_nonzero(np.abs(by_chance) >= abs(difference) - 1e-12)
+    deviation = math.hypot(by_chance.std(), SEED_NOISE * baseline_f1 * (1 - baseline_f1))
+    return Difference(
+        f1=baseline_f1,
+        difference=difference,
+        difference_interval=_interval(_f1_difference, sample, (sample.bootstrap(), sample.posterior())),
+        p_value=(1 + int(as_large)) / (1 + len(by_chance)),
+        worse=difference < -critical * deviation,
     )
-    return {
-        "f1": float(_f1(baseline_total)),
-        "difference": float(_f1(total) - _f1(baseline_total)),
-        "difference_interval": _interval(resampled_difference, len(table), resamples),
-        "p_value": float(test.pvalue),
-    }
 
 
-def compare_arms(runs: Mapping[str, Sequence[Mapping[str, float]]]) -> dict[str, dict[str, dict[str, Any]]]:
-    """For each arm and measure: mean, standard deviation, and the difference from the first arm, paired by seed.
+def _interval(statistic: Statistic, sample: Sample, draws: Sequence[Totals]) -> Interval:
+    """The range that holds the observed value and the middle 95% of each kind of draw.
 
-    The interval is Student's, at 95%. With one seed there is neither spread nor interval.
+    The bootstrap allows for mistakes that come in clusters. It is too narrow where units or mistakes are few, and has
+    no width at all for a flawless score; the posterior is right there.
     """
-    from scipy.stats import t
-
-    first = next(iter(runs.values()))
-    compared: dict[str, dict[str, dict[str, Any]]] = {arm: {} for arm in runs}
-    for arm, seeds in runs.items():
-        for name in (name for name in seeds[0] if all(name in seed for seed in seeds)):
-            values, several = np.array([seed[name] for seed in seeds], dtype=float), len(seeds) > 1
-            entry = {"values": values.tolist(), "mean": values.mean(), "sd": values.std(ddof=1) if several else None}
-            if seeds is not first and all(name in seed for seed in first):
-                gaps = values - [seed[name] for seed in first]
-                entry |= {"difference": gaps.mean(), "interval": None}
-                if several:
-                    margin = t.ppf(0.975, len(gaps) - 1) * gaps.std(ddof=1) / len(gaps) ** 0.5
-                    entry["interval"] = [gaps.mean() - margin, gaps.mean() + margin]
-            compared[arm][name] = entry
-    return compared
+    bounds = [statistic(sample.totals())]
+    for totals in draws:
+        bounds.extend(np.quantile(statistic(totals), [0.025, 0.975]))
+    return [float(min(bounds)), float(max(bounds))]
 
 
-def _f1(totals: Table) -> Table:
-    return totals[..., 1] / np.maximum(totals[..., 0], 1)
+def _precision(totals: Totals) -> NDArray[np.float64]:
+    return _ratio(totals[..., 0, 2], totals[..., 0, 1])
 
 
-def _totals(table: Table, drawn: Units) -> Table:
-    """The sum of the rows in each resample: `[resample, unit]` to `[resample, column]`."""
-    return np.stack([column.take(drawn).sum(-1) for column in table.T], -1)
+def _recall(totals: Totals) -> NDArray[np.float64]:
+    return _ratio(totals[..., 0, 2], totals[..., 0, 0])
 
 
-def _interval(statistic: Callable[[Units], Table], units: int, resamples: int) -> list[float]:
-    from scipy.stats import bootstrap
-
-    everything = np.arange(units)
-    if units < 2:  # Every resample is the same, which scipy refuses.
-        return [float(statistic(everything))] * 2
-    result = bootstrap(
-        [everything],
-        lambda drawn, axis: statistic(drawn),
-        n_resamples=resamples,
-        batch=_batch(units),
-        method="percentile",
-        random_state=np.random.default_rng(0),
-    )
-    return [float(bound) for bound in result.confidence_interval]
+def _f1(totals: Totals, system: int = 0) -> NDArray[np.float64]:
+    return _ratio(2 * totals[..., system, 2], totals[..., system, 0] + totals[..., system, 1])
 
 
-def _batch(units: int) -> int:
-    """How many resamples to hold at a time, so that memory does not grow with their number."""
-    return 1 + _DRAWS_AT_A_TIME // (1 + units)
+def _f1_difference(totals: Totals) -> NDArray[np.float64]:
+    return _f1(totals) - _f1(totals, system=1)
+
+
+def _ratio(part: NDArray[np.float64], whole: NDArray[np.float64]) -> NDArray[np.float64]:
+    return part / np.where(whole > 0, whole, 1)

@@ -1,17 +1,16 @@
 """What an export costs: in F1 on labelled data, or else in agreement with the original."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from globalpointer_ner.config import Source
-from globalpointer_ner.documents import Document, Span
+from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings, RunError, logger
 from globalpointer_ner.evaluation.evaluate import judged
-from globalpointer_ner.evaluation.scores import Counts, Predictions, score
-from globalpointer_ner.evaluation.significance import Table, paired_test
+from globalpointer_ner.evaluation.scores import Predictions, score
+from globalpointer_ner.evaluation.significance import compare
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.io.catalog import DATASET_PREFIX, SAMPLE
 from globalpointer_ner.io.sources import read_documents
@@ -23,8 +22,6 @@ _ROUNDING_DISAGREEMENT = 10
 # The model's own threshold, and lower ones in case it finds too little to compare.
 _PROBE_THRESHOLDS = (None, 1e-2, 1e-4)
 _ENOUGH_ENTITIES = 100
-# Rounding strikes each passage on its own, so a few long documents can show as much as many short ones.
-_PASSAGE_CHARACTERS = 500
 
 
 class F1Change(NamedTuple):
@@ -80,24 +77,8 @@ def _probe_texts(recognizer: Recognizer) -> list[str]:
 
 def _compare(documents: Sequence[Document], before: Predictions, after: Predictions) -> tuple[F1Change, float]:
     """The change, and the points of F1 that are surely lost."""
-    before, after = judged(documents, before), judged(documents, after)
-    test = paired_test(*_by_passage(documents, after, before))
-    change = F1Change(score(documents, before)["f1"], score(documents, after)["f1"], test["difference_interval"])
+    after = judged(documents, after)
+    test = compare(documents, after, judged(documents, before)).overall
+    change = F1Change(test.f1, score(documents, after)["f1"], test.difference_interval)
     # Resampling a handful of passages gives an interval that is too narrow; the p-value is right for any number.
-    return change, -100 * change.interval[1] if test["p_value"] < 0.05 else 0.0
-
-
-def _by_passage(documents: Sequence[Document], one: Predictions, other: Predictions) -> tuple[Table, Table]:
-    """Both systems' counts, row for row, as `paired_test` takes them."""
-    passages: dict[tuple[int, int], list[list[Span]]] = defaultdict(lambda: [[], [], []])
-    for number, (document, *found) in enumerate(zip(documents, one, other, strict=True)):
-        passages[number, 0] = [[], [], []]
-        for side, spans in enumerate([document.spans, *found]):
-            for span in spans:
-                passages[number, span.start // _PASSAGE_CHARACTERS][side].append(span)
-
-    def table(side: int) -> Table:
-        counts = (Counts.of(passage[0], passage[side]) for passage in passages.values())
-        return np.array([(each.gold + each.predicted, 2 * each.correct) for each in counts], dtype=float)
-
-    return table(1), table(2)
+    return change, -100 * change.interval[1] if test.p_value < 0.05 else 0.0

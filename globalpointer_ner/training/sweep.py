@@ -10,7 +10,7 @@ from typing import Any
 from globalpointer_ner.config import Config, apply_overrides, load_config, parse_override, read_yaml
 from globalpointer_ner.config.loading import Change, with_changes
 from globalpointer_ner.errors import ConfigError, Interrupted, RunError, UsageError, logger
-from globalpointer_ner.evaluation.significance import compare_arms
+from globalpointer_ner.evaluation.seeds import compare_arms
 from globalpointer_ner.progress import progress_bar
 from globalpointer_ner.storage.model_files import remove_model
 from globalpointer_ner.training.launch import is_main_process

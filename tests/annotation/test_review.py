@@ -7,10 +7,11 @@ from types import SimpleNamespace
 import pytest
 
 from globalpointer_ner import Document, Span, read_documents
-from globalpointer_ner.annotation import folds, review
+from globalpointer_ner.annotation import review
+from globalpointer_ner.api import folds
 from globalpointer_ner.errors import Interrupted
 
-from support.corpus import toy_documents, write_jsonl
+from support.corpus import ROOT, toy_documents, write_jsonl
 from support.running import gpner, toy_config
 
 # Each is in a text of its own: what is wrong, the text, its labels as written, and the span that is right.
@@ -167,14 +168,17 @@ def first_fold(monkeypatch, tmp_path):
     return of
 
 
-def test_folds_start_from_an_earlier_model_only_if_it_never_saw_their_texts(first_fold, run, encoder):
-    seen, new = toy_documents(40), toy_documents(40, language="de")
-    settings = {"model": {"start_from": run}, "rdrop": {}}
+def test_folds_start_from_an_earlier_model_only_if_it_never_saw_their_texts(first_fold, run, model_copy, encoder):
+    seen = {"data": {"train": toy_documents(40)}, "rdrop": {}}
+    new = {"data": {"train": toy_documents(40, language="de")}}
 
-    afresh = first_fold(settings | {"data": {"train": seen}})
+    afresh = first_fold(seen | {"model": {"start_from": run}})
 
     assert (afresh.model.start_from, afresh.model.encoder, afresh.rdrop) == (None, str(encoder), None)
-    assert first_fold(settings | {"data": {"train": new}}).model.start_from == str(run)
+    assert first_fold(new | {"model": {"start_from": run}}).model.start_from == str(run)
+    assert first_fold(seen | {"model": {"start_from": model_copy}}).model.start_from is None
+    assert first_fold(new | {"model": {"start_from": model_copy}}).model.start_from == str(model_copy)
+    assert first_fold(new | {"model": {"start_from": ROOT / "tests/stored/v3/model"}}).model.start_from is None
 
 
 def test_data_too_small_for_folds_is_refused(tmp_path, encoder):
@@ -199,7 +203,7 @@ def test_minutes_are_shared_among_the_folds_and_outrank_the_configs_length(first
 
 
 def test_a_slow_fold_leaves_less_time_to_the_others():
-    on_time, slow = ({"seconds": seconds, "scoring_seconds": 1} for seconds in (100, 200))
+    on_time, slow = (SimpleNamespace(seconds=seconds, predicting_seconds=6) for seconds in (120, 240))
 
-    assert folds._share(300, [on_time], 3) - folds._share(300, [slow], 3) == 50
-    assert folds._share(300, [slow, slow], 3) > 0
+    assert [folds._next_minutes(6, [each], 3) for each in (on_time, slow)] == [1.9, 0.9]
+    assert folds._next_minutes(6, [slow, slow], 3) > 0

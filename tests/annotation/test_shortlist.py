@@ -3,14 +3,13 @@ import weakref
 
 from globalpointer_ner import Document, Entity
 from globalpointer_ner.annotation import shortlist
-from globalpointer_ner.annotation.labelled import text_key
 from globalpointer_ner.annotation.shortlist import Shortlist, count_words
 
 
 def offer(kept, text, chance, **extra):
     """The text's first word is an entity with this chance."""
     word = text.split()[0]
-    kept.offer(text_key(text), Document(text, extra=extra), [Entity(0, len(word), "A", word, chance)])
+    kept.offer(Document(text, extra=extra), [Entity(0, len(word), "A", word, chance)])
 
 
 def best(count, offers):

@@ -6,7 +6,7 @@ from globalpointer_ner import Recognizer, read_documents, write_documents
 from globalpointer_ner.annotation import suggest
 from globalpointer_ner.io.formats.registry import WRITERS
 
-from support.corpus import toy_documents, write_jsonl
+from support.corpus import ROOT, toy_documents, write_jsonl
 from support.running import gpner, toy_config
 
 NEW = ["Voss Mira of Town .", "Berg left Said at New .", "Bank Kai Lima works ."]
@@ -63,18 +63,24 @@ def test_a_runs_relative_paths_are_found_from_another_folder_and_its_data_is_pro
     (project / "train.jsonl").unlink()
     lost = gpner(*command)
     assert "train.jsonl" in lost.err
-    assert len(texts(lost)) == 2
+    assert texts(lost) == [NEW[0]]
 
 
-def test_a_model_outside_its_run_says_so_and_takes_the_labelled_texts_by_name(model_copy, pool, tmp_path):
+def test_labelled_texts_may_be_named(model_copy, pool, tmp_path):
     export = write_jsonl(tmp_path / "export.jsonl", [{"text": NEW[0], "entities": []}, {"text": NEW[1]}])
     (tmp_path / "sent.txt").write_text(NEW[2])
 
     named = gpner("suggest", "--model", model_copy, pool, "--labelled", export, "--labelled", tmp_path / "sent.txt")
 
     assert texts(named) == [NEW[1], PLAIN]
-    assert "--labelled" not in named.err
-    assert "--labelled" in gpner("suggest", "--model", model_copy, pool).err
+
+
+def test_a_model_outside_its_run_knows_its_training_texts_unless_it_is_too_old(model_copy, pool, tmp_path):
+    (tmp_path / "pool.txt").write_text("\n".join([*(each.text for each in toy_documents(120)), NEW[0]]))
+    result = gpner("suggest", "--model", model_copy, pool)
+
+    assert texts(result) == [NEW[0]] and "--labelled" not in result.err
+    assert "--labelled" in gpner("suggest", "--model", ROOT / "tests/stored/v3/model", pool).err
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -1,3 +1,6 @@
+import re
+from dataclasses import replace
+
 import pytest
 
 from globalpointer_ner.documents import Document
@@ -73,3 +76,86 @@ def test_a_report_never_replaces_the_baseline_or_the_training_data(model, dev, t
     for flag in ("--baseline", "--train"):
         gpner("evaluate", "--model", model, "--data", dev, flag, kept, "--report", kept).refused("also an input")
     assert kept.read_bytes() == before
+
+
+def without(documents, label):
+    return [Document(each.text, tuple(span for span in each.spans if span.label != label)) for each in documents]
+
+
+def test_each_labels_difference_is_shown_and_a_real_fall_fails_the_gate(tmp_path):
+    documents = toy_documents(200)
+    gold = write_jsonl(tmp_path / "gold", documents)
+    worse = write_jsonl(tmp_path / "worse", without(documents[:120], "ORG") + documents[120:])
+    command = "evaluate", "--data", gold, "--predictions", worse, "--baseline", gold
+
+    labels = gpner(*command, "--json").json()["baseline"]["labels"]
+    failed = gpner(*command, "--fail-if-worse")
+
+    low, high = labels["ORG"]["difference_interval"]
+    assert low < labels["ORG"]["difference"] < high < 0 == labels["PER"]["difference"]
+    assert failed.status == 3 and "ORG -" in failed.err and "PER" not in failed.err
+    assert f"{100 * low:+.2f} to {100 * high:+.2f}" in failed.out
+    assert gpner("evaluate", "--data", gold, "--predictions", gold, "--baseline", worse, "--fail-if-worse").status == 0
+    gpner(*command[:5], "--fail-if-worse").refused("--baseline")
+
+
+def test_texts_that_were_trained_on_are_scored_apart(model, model_copy, exported, tmp_path):
+    new = [
+        Document(f"{each.text} {number}", each.spans) for number, each in enumerate(without(toy_documents(9), "PER"))
+    ]
+    mixed = write_jsonl(tmp_path / "mixed", toy_documents(120) + new)
+    alone = gpner("evaluate", "--model", model, "--data", write_jsonl(tmp_path / "new", new), "--json").json()
+
+    result = gpner("evaluate", "--model", model, "--data", mixed, "--json").json()
+
+    assert "unseen" not in alone and result["f1"] > alone["f1"]
+    assert (result["trained_on"], result["unseen"]["documents"], result["unseen"]["f1"]) == (120, 9, alone["f1"])
+    for published in (model_copy, exported):
+        assert re.search(r"trained on 12\d of these", gpner("evaluate", "--model", published, "--data", mixed).out)
+    assert "every one" in gpner("evaluate", "--model", model, "--data", model.parents[1] / "train.jsonl").out
+
+
+def test_labels_with_other_names_are_explained_and_can_be_renamed(tmp_path):
+    documents = toy_documents(20)
+    lower = [Document(each.text, tuple(replace(s, label=s.label.lower()) for s in each.spans)) for each in documents]
+    files = "--data", write_jsonl(tmp_path / "gold", documents), "--predictions", write_jsonl(tmp_path / "found", lower)
+
+    said = gpner("evaluate", *files).err
+    flags = said.partition("add: ")[2].split()
+
+    assert "no predicted label (loc, org, per) is among gold's labels (LOC, ORG, PER)" in said
+    assert gpner("evaluate", *files, *flags, "--json").json()["f1"] == 1
+    assert "--rename-label per=PER" in gpner("evaluate", *files, *flags[:4]).err
+    gpner("evaluate", *files, "--rename-label", "per").refused("PERSON=PER")
+
+
+@pytest.mark.parametrize(
+    ("gold", "flags"),
+    [
+        ("both", []),
+        ("both", ["--option", "tag_columns=[2]"]),
+        ("both", ["--option", "tag_columns=[2]", "--predictions-option", "tag_columns=[3]"]),
+        ("gold", []),
+    ],
+)
+def test_a_file_of_word_gold_and_predicted_is_scored(tmp_path, gold, flags):
+    (tmp_path / "both").write_text("Ann B-PER B-PER\nleft O O\nOslo B-LOC B-PER\n\nKai B-PER B-PER\n")
+    (tmp_path / "gold").write_text("Ann B-PER\nleft O\nOslo B-LOC\n\nKai B-PER\n")
+
+    result = gpner("evaluate", "--data", tmp_path / gold, "--predictions", tmp_path / "both", *flags, "--json").json()
+
+    assert [result[key] for key in ("gold", "predicted", "correct")] == [3, 3, 2]
+
+
+def test_reading_options_reach_predictions_that_need_them(tmp_path):
+    record = {"body": "Ann left", "entities": [{"start": 0, "end": 3, "label": "PER"}]}
+    gold = write_jsonl(tmp_path / "gold", [record])
+    own = write_jsonl(tmp_path / "own", [{"text": "Ann left", "entities": record["entities"]}])
+
+    for found in (write_jsonl(tmp_path / "alike", [record]), own):
+        assert (
+            gpner("evaluate", "--data", gold, "--predictions", found, "--option", "text_field=body", "--json").json()[
+                "f1"
+            ]
+            == 1
+        )

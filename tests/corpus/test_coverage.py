@@ -43,6 +43,13 @@ def test_negative_examples_and_small_sources_still_teach_absence():
     assert coverage([toy_documents(100), without(toy_documents(5), "PER")]) == [None, None]
 
 
+@pytest.mark.parametrize(("mention", "annotated"), [("B52", None), ("today", ["LOC", "ORG", "PER"])])
+def test_a_large_source_teaches_the_absence_of_an_added_label_unless_it_has_its_mentions(mention, annotated):
+    added = [Document(f"{mention} {number}", (Span(0, len(mention), "NEW"),)) for number in range(20)]
+
+    assert coverage([added, toy_documents(300)])[0] == annotated
+
+
 @pytest.mark.parametrize("files", [2, 12])
 def test_so_is_one_batch_of_a_folder(tmp_path, files):
     for number in range(files - 1):

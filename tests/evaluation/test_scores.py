@@ -6,11 +6,13 @@ from hypothesis import strategies as st
 from seqeval.metrics import classification_report
 
 from globalpointer_ner.documents import Document, Span
-from globalpointer_ner.evaluation.breakdown import confusion, slices
 from globalpointer_ner.evaluation.mistakes import sort_outcomes
 from globalpointer_ner.evaluation.scores import Counts, score
 from globalpointer_ner.evaluation.seqeval_scores import seqeval_scores
-from globalpointer_ner.io.tags import join_words, tags_to_spans
+from globalpointer_ner.io.tags import tags_to_spans
+from globalpointer_ner.io.words import join_words
+
+from support.breakdown import confusion, slices
 
 SPANS = st.sets(
     st.builds(lambda a, b, label: Span(a, a + b, label), st.integers(0, 8), st.integers(1, 4), st.sampled_from("AB"))

@@ -9,7 +9,6 @@ import pytest
 from sklearn.metrics import precision_recall_curve
 
 from globalpointer_ner.documents import Document, Entity, Span
-from globalpointer_ner.evaluation.breakdown import confusion, slices
 from globalpointer_ner.evaluation.candidates import Candidates
 from globalpointer_ner.evaluation.evaluate import Evaluation
 from globalpointer_ner.evaluation.mistakes import sort_outcomes
@@ -17,6 +16,7 @@ from globalpointer_ner.evaluation.scores import score
 from globalpointer_ner.inference.decoding import Candidate, Nesting, decode
 from globalpointer_ner.web.report import render_report
 
+from support.breakdown import confusion, slices
 from support.browser import PHONE, assert_labels_under_their_words, clipboard, fits_its_window, spoken
 from support.corpus import write_jsonl
 from support.hard_texts import HARD_TO_DRAW, ambiguous_documents
