@@ -35,5 +35,5 @@ def test_every_setting_is_documented():
         for inner in typing.get_args(annotation):
             yield from names(inner)
 
-    manual = "".join((ROOT / "docs" / page).read_text() for page in ("config.md", "data.md"))
+    manual = "".join((ROOT / "docs" / page).read_text() for page in ("config.md", "methods.md", "data.md"))
     assert {name for name in names(Config) if f"`{name}`" not in manual} == set()
