@@ -7,6 +7,8 @@ import zipfile
 import pytest
 
 from globalpointer_ner.config import Source
+from globalpointer_ner.config.schema import Data
+from globalpointer_ner.corpus.splits import read_splits
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.errors import DataError, Findings
 from globalpointer_ner.io.sources import read_documents, read_labelled
@@ -423,6 +425,8 @@ def test_texts_that_no_doccano_member_opened_are_unlabelled(save, sign):
 
     members = [export("a.jsonl", range(10)), export("b.jsonl", range(10, 20)), export("idle.jsonl", ())]
     assert list(map(mentions, read_labelled(members, Findings()))) == [FOUND] * 20
+    splits = read_splits(Data(train=members, dev=[save("dev", jsonl({"text": "Hi", "entities": []}))]), Findings())
+    assert list(map(mentions, splits.train)) == [FOUND] * 20
     assert [each.entities is None for each in read(members[0].path)] == [False] * 10 + [True] * 50
     assert all(each.entities is not None for each in read(members[0].path, keep_empty=True))
     sparse = export("sparse.jsonl", (0, 15, 30, 45))
