@@ -13,7 +13,6 @@ from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings, UsageError, suggest
 from globalpointer_ner.io import format_limits
 from globalpointer_ner.io.format_limits import Limit
-from globalpointer_ner.io.formats.json_values import json_line as json_line
 from globalpointer_ner.io.formats.registry import WRITERS
 from globalpointer_ner.storage import atomic
 
