@@ -345,6 +345,28 @@ def test_an_offered_threshold_is_the_best_that_reaches_what_is_wanted(page, tang
     assert page.text_content("#precision") == offers[0][2]
 
 
+def test_the_page_has_the_commands_intervals_and_each_labels_difference(page, tmp_path):
+    data = Tangle()
+    without_b = data.above(0.5, B=1)
+    show(page, tmp_path, data.documents, without_b, data.above(0.5))
+    result = Evaluation(data.documents, without_b, data.above(0.5)).to_json()
+
+    def interval(bounds, sign=""):
+        return " to ".join(f"{100 * bound:{sign}.1f}" for bound in bounds)
+
+    assert f"recall {interval(result['recall_interval'])}" in page.text_content(".as-evaluated")
+    assert rows(page, "intervals") == [
+        [label, *(interval(row[f"{name}_interval"]) for name in ("precision", "recall", "f1"))]
+        for label, row in result["labels"].items()
+    ]
+    a, b, _ = rows(page, "differences")
+    lost = result["baseline"]["labels"]["B"]
+    assert b == ["B", percent(lost["f1"]), f"worse -{percent(lost['f1'])}", interval(lost["difference_interval"], "+")]
+    assert a[2] == "+0.0"
+    page.set_viewport_size(PHONE)
+    assert fits_its_window(page)
+
+
 def test_a_recall_that_is_out_of_reach_is_offered_as_the_most_that_there_is(page, tangle):
     page.select_option("#measure", "recall")
     set_number(page, "#target", 100)
