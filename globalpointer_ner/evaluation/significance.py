@@ -14,8 +14,10 @@ from globalpointer_ner.evaluation.scores import Predictions
 
 # How often `Comparison.worse` may be true, overall or for any label, of a model that is as good as its baseline.
 FALSE_ALARMS = 0.05
-# Two seeds' F1 differ, even on endless test data, with a standard deviation of about this times F1 (1 - F1).
-SEED_NOISE = 0.05
+# Even on endless test data two seeds' F1 differ, the more the less well a label is learned. The standard deviation is
+# about F1 (1 - F1)² times these, as fitted to the runs of scripts/benchmarks/regression_gate.py.
+LABEL_SEED_NOISE = 0.45
+OVERALL_SEED_NOISE = 0.1
 
 Interval = list[float]
 Statistic = Callable[[Totals], NDArray[np.float64]]
@@ -65,17 +67,17 @@ def compare(documents: Sequence[Document], predictions: Predictions, baseline: P
     by_label = sample.by_label()
     # One-sided, with Bonferroni's correction for a test of each label and one overall.
     critical = NormalDist().inv_cdf(1 - FALSE_ALARMS / (1 + len(by_label)))
-    labels = {label: _difference(own, critical) for label, own in by_label.items()}
-    return Comparison(_difference(sample, critical), labels)
+    labels = {label: _difference(own, critical, LABEL_SEED_NOISE) for label, own in by_label.items()}
+    return Comparison(_difference(sample, critical, OVERALL_SEED_NOISE), labels)
 
 
-def _difference(sample: Sample, critical: float) -> Difference:
-    """`critical` is the number of standard deviations by which F1 must fall to be worse."""
+def _difference(sample: Sample, critical: float, seed_noise: float) -> Difference:
+    """The difference on this sample. To be worse, F1 must fall by `critical` standard deviations."""
     baseline_f1 = float(_f1(sample.totals(), system=1))
     difference = float(_f1_difference(sample.totals()))
     by_chance = _f1_difference(sample.swaps())
     as_large = np.count_nonzero(np.abs(by_chance) >= abs(difference) - 1e-12)
-    deviation = math.hypot(by_chance.std(), SEED_NOISE * baseline_f1 * (1 - baseline_f1))
+    deviation = math.hypot(by_chance.std(), seed_noise * baseline_f1 * (1 - baseline_f1) ** 2)
     return Difference(
         f1=baseline_f1,
         difference=difference,

@@ -13,7 +13,7 @@ TRAINED_ON_FILE = "trained-on.json"
 
 
 def trained_on(settings: ModelSettings, model: Path | None) -> TrainedTexts:
-    """The texts whose labels the model in this folder, or a model that it came from, has learned."""
+    """The texts whose gold labels the model in this folder, or a model that it came from, has learned."""
     if model and model.resolve().name == "model" and (exact := model.resolve().with_name(TRAINED_ON_FILE)).is_file():
         try:
             return TrainedTexts.load(json.loads(exact.read_bytes())["trained_on"], exact)
@@ -25,8 +25,12 @@ def trained_on(settings: ModelSettings, model: Path | None) -> TrainedTexts:
 
 
 def texts_of_run(config: Config, splits: Splits) -> TrainedTexts:
-    """The texts that a new run trains on, and those of its `start_from` model and its teacher."""
-    texts = TrainedTexts.of(document.text for document in (*splits.taught, *splits.divided))
+    """The texts whose gold labels a new run learns, and those of its `start_from` model and its teacher.
+
+    Texts with weak labels are not among them: they are still worth labelling, and no score on their gold is flattered.
+    """
+    only_weak = config.data.train and all(source.weak for source in config.data.train)
+    texts = TrainedTexts.of(() if only_weak else (document.text for document in (*splits.train, *splits.divided)))
     for model in map(find_model, config.models().values()):
         texts |= trained_on(read_settings(model), model)
     return texts

@@ -121,3 +121,11 @@ def test_bad_input_is_refused(run, pool, tmp_path):
     gpner("suggest", "--model", run, pool, "--to", "xml").refused("xml")
     gpner("suggest", "--model", run, pool, "--output", pool).refused("is also an input")
     gpner("suggest", "--model", run, pool, "--labelled", kept, "--output", kept).refused("is also an input")
+
+
+def test_texts_with_only_weak_labels_are_still_worth_labelling(tmp_path, encoder):
+    weak = write_jsonl(tmp_path / "weak.jsonl", toy_documents(20, language="de"))
+    config = toy_config(tmp_path, encoder, {"data.train": {"path": str(weak), "weak": True}, "training.max_steps": 1})
+    assert gpner("train", "--config", config).status == 0
+
+    assert len(suggest(tmp_path / "run", [{"text": each.text} for each in read_documents(weak)], 5)) == 5

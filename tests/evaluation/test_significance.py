@@ -33,7 +33,9 @@ def test_the_paired_test_cries_wolf_about_one_time_in_twenty(monkeypatch):
         gold = generator.random(len(units)) < 0.8
         chance = np.where(gold, 0.9 * generator.uniform(0.7, 1, 150)[units], 0.5)
         marks = np.stack([gold, *(generator.random((2, len(units))) < chance)], 1)
-        return significance._difference(Sample(units, np.full(len(units), "A"), marks), critical=2).p_value
+        return significance._difference(
+            Sample(units, np.full(len(units), "A"), marks), critical=2, seed_noise=0
+        ).p_value
 
     assert 0.035 <= np.mean([p_value() <= 0.05 for _ in range(1000)]) <= 0.065
 
