@@ -33,10 +33,10 @@ def distill(
     result = distillation.distill(
         model, raw, output, minutes=minutes, settings=settings, resume=resume, overwrite=overwrite
     )
-    rows = [
-        [name, console.percent(profile.f1), f"{profile.words_a_second:,.0f}", f"{profile.megabytes:,.1f}"]
-        for name, profile in (("teacher", result.teacher), ("student", result.student))
-    ]
+    rows = []
+    for name, profile in (("teacher", result.teacher), ("student", result.student)):
+        f1 = "" if profile.f1 is None else console.percent(profile.f1)
+        rows.append([name, f1, f"{profile.words_a_second:,.0f}", f"{profile.megabytes:,.1f}"])
     console.print_table(["", f"{result.split} F1", "words a second", "size in MB"], rows)
     console.say(f"model: {result.run.model}")
-    console.say("`gpner export --int8` makes it several times faster still.")
+    console.say("`gpner export --int8` makes it faster still, and lets it run without torch.")

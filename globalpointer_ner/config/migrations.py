@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from globalpointer_ner.config.schema import Config
+from globalpointer_ner.errors import logger
 
 # The adversary of config version 1: plain gradient reversal on the encoder's states, with λ in absolute units.
 _FIRST_ADVERSARY: dict[str, Any] = {"loss": "reversal", "relative": False, "target": 0.9, "rate": 0.05, "damping": 1.0}
@@ -38,12 +39,31 @@ _DEFAULTS_UP_TO_FORMAT: dict[int, dict[str, Any]] = {
     },
 }
 
+# Settings that were removed. For each, the value that it now always has, and what became of the others.
+_REMOVED: dict[str, tuple[Any, str]] = {
+    "distillation.targets": ("scores", "a student always learns from its teacher's scores"),
+}
+
+
+def without_removed(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A stored config, less the settings that no longer exist. A warning names each whose value had an effect."""
+    kept = dict(settings)
+    for dotted, (value, change) in _REMOVED.items():
+        name, key = dotted.split(".")
+        section = kept.get(name)
+        if isinstance(section, Mapping) and key in section:
+            if section[key] != value:
+                logger.warning("`%s: %s` is no longer a setting: %s. Remove it.", dotted, section[key], change)
+            kept[name] = {other: own for other, own in section.items() if other != key}
+    return kept
+
 
 def migrated(settings: Mapping[str, Any]) -> dict[str, Any]:
     """A config file's settings, with the meaning that they had in its version.
 
     A config of version 1 that gives λ a number gets the adversary for which that number was chosen.
     """
+    settings = without_removed(settings)
     adversary = settings.get("adversary")
     model = settings.get("model", {})
     if settings.get("version") != 1 or not isinstance(adversary, dict) or not isinstance(model, dict):

@@ -210,7 +210,6 @@ class SelfTraining(MethodSection):
 class Distillation(MethodSection):
     teacher: Place
     weight: Weight = 2.0
-    targets: Literal["scores", "tags"] = "scores"
     swaps: Natural | Auto = "auto"
 
 

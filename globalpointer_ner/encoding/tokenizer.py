@@ -60,6 +60,19 @@ class Tokens:
     def __len__(self) -> int:
         return len(self.ids)
 
+    def __getitem__(self, part: slice) -> "Tokens":
+        """A view of some of the tokens."""
+        return Tokens(
+            self.ids[part],
+            self.starts[part],
+            self.ends[part],
+            self.can_start[part],
+            self.can_end[part],
+            self.in_word[part],
+            self.capitals[part],
+            self.breaks[part],
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class JoinedTokens:
@@ -75,18 +88,7 @@ class JoinedTokens:
 
     def of_text(self, number: int) -> Tokens:
         """A view of one text's tokens."""
-        own = slice(self.bounds[number], self.bounds[number + 1])
-        joined = self.tokens
-        return Tokens(
-            joined.ids[own],
-            joined.starts[own],
-            joined.ends[own],
-            joined.can_start[own],
-            joined.can_end[own],
-            joined.in_word[own],
-            joined.capitals[own],
-            joined.breaks[own],
-        )
+        return self.tokens[self.bounds[number] : self.bounds[number + 1]]
 
 
 class Tokenizer:

@@ -147,8 +147,10 @@ class Streams:
         self.epochs = self._labelled_order("train", [*dataset.labelled, *dataset.weak_windows])
         extra = training.unlabeled_tokens or training.batch_tokens
         # A batch for each language, so that every step sees all of them.
+        each = extra // max(1, len(dataset.unlabelled))
+        join = training.join if dataset.scored_augmentation else 0.0
         self.unlabelled = {
-            language: self._order(f"unlabeled/{language}", [*map(len, examples)], extra // len(dataset.unlabelled))
+            language: self._order(f"unlabeled/{language}", [*map(len, examples)], each, join)
             for language, examples in dataset.unlabelled.items()
         }
         self.parallel = self._order("parallel", [max(map(len, pair)) for pair in dataset.pairs], extra)
@@ -176,13 +178,18 @@ class Streams:
             joined = [join_examples(self.dataset.replay[row.start : row.stop]) for row in self.replay.batch(number)]
             parts.append(Part("replay", joined, []))
         if "unlabelled" in streams:
-            for language, order in self.unlabelled.items():
-                windows = self.dataset.unlabelled[language]
-                parts.append(Part("unlabelled", [windows[row.start] for row in order.batch(number)], []))
+            parts += [Part("unlabelled", self._unlabelled_batch(language, number), []) for language in self.unlabelled]
         if "parallel" in streams:
             pairs = [self.dataset.pairs[row.start] for row in self.parallel.batch(number)]
             parts.append(Part("parallel", [pair[1] for pair in pairs], [pair[0] for pair in pairs]))
         return Step.of(parts)
+
+    def _unlabelled_batch(self, language: str, number: int) -> list[Example]:
+        windows = self.dataset.unlabelled[language]
+        rows = [windows[row.start : row.stop] for row in self.unlabelled[language].batch(number)]
+        if augmentation := self.dataset.scored_augmentation:
+            return augmentation.vary(rows, random.Random(f"{self.seed}/variation/{language}/{number}"))
+        return [row[0] for row in rows]
 
     def _labelled_order(self, name: str, windows: Sequence[Example]) -> BatchOrder:
         return self._order(name, [*map(len, windows)], self.training.batch_tokens, self.training.join)

@@ -1,6 +1,6 @@
 """A run's text as token windows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -19,7 +19,9 @@ from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.errors import DataError, Findings
 from globalpointer_ner.storage.model_folder import ModelSettings, read_settings
 from globalpointer_ner.training.augmentation import Augmentation
+from globalpointer_ner.training.distillation.augmentation import ScoredAugmentation
 from globalpointer_ner.training.distillation.examples import encode_scored
+from globalpointer_ner.training.distillation.scores import TeacherScores, by_language
 from globalpointer_ner.training.earlier_run import made_up_text
 from globalpointer_ner.training.plan import Plan
 
@@ -31,6 +33,7 @@ class Dataset:
     Attributes:
         earlier: The settings of the model that training starts from, if any.
         augmentation: Rewrites labelled windows in other cases and layouts.
+        scored_augmentation: Rewrites the unlabelled windows, if a teacher scored them for a new BiLSTM.
         pairs: Each a window in a reference language and its translation.
         replay: Windows on which the model is held to the earlier one.
         weak_windows: The windows of `weak`'s texts, without labels.
@@ -43,7 +46,8 @@ class Dataset:
     tokenizer: Tokenizer
     labelled: list[Example]
     augmentation: Augmentation
-    unlabelled: dict[str, list[Example]]
+    unlabelled: Mapping[str, Sequence[Example]]
+    scored_augmentation: ScoredAugmentation | None
     pairs: list[tuple[Example, Example]]
     replay: list[Example]
     weak: WeakData
@@ -58,8 +62,12 @@ class Dataset:
         return np.flatnonzero(used)
 
 
-def prepare(plan: Plan, splits: Splits) -> Dataset:
-    """Cut all the text into windows, and report the entities that the model cannot find."""
+def prepare(plan: Plan, splits: Splits, teacher_scores: Sequence[TeacherScores] = ()) -> Dataset:
+    """Cut all the text into windows, and report the entities that the model cannot find.
+
+    Args:
+        teacher_scores: If there are any, their texts stand in for the unlabelled text.
+    """
     findings = Findings()
     pretrained = plan.load_pretrained()
     earlier = read_settings(Path(pretrained.name)) if plan.from_model else None
@@ -70,17 +78,18 @@ def prepare(plan: Plan, splits: Splits) -> Dataset:
     def encode(documents: Iterable[Document]) -> list[Example]:
         return windows_of(documents, tokenizer, settings, findings)
 
-    def encode_unlabelled(documents: list[Document]) -> list[Example]:
-        """A method may have had it scored."""
-        scored = any(document.entities is not None for document in documents)
-        return [*encode_scored(documents, tokenizer, settings)] if scored else encode(documents)
-
     labelled = encode(splits.train)
     if not any(len(example.gold) for example in labelled):
         hint = "`gpner check --encoder` says why each is lost."
         raise DataError("no training entity fits this encoder's tokens and `model.max_span`", "data.train", hint)
     encode(chain(splits.dev if splits.has_dev else (), splits.test))  # To report what cannot be found.
-    unlabelled = {language: encode_unlabelled(documents) for language, documents in splits.unlabeled.items()}
+    scored = {
+        language: [*chain.from_iterable(encode_scored(own, tokenizer, settings))]
+        for language, own in by_language(teacher_scores).items()
+    }
+    unlabelled: Mapping[str, Sequence[Example]] = scored or {
+        language: encode(documents) for language, documents in splits.unlabeled.items()
+    }
     pairs = []
     taught = {document.language for document in splits.train}
     for reference, translation in chain.from_iterable(_pairs(group, taught) for group in splits.parallel):
@@ -96,6 +105,9 @@ def prepare(plan: Plan, splits: Splits) -> Dataset:
     if empty:
         raise DataError("has no usable text", empty[0], "Give it one sentence a line.")
     augmentation = Augmentation(labelled, tokenizer, settings, plan.training.recase, plan.training.relayout)
+    scored_augmentation = None
+    if scored and pretrained.is_new_bilstm:
+        scored_augmentation = ScoredAugmentation(chain(*scored.values()), tokenizer, settings, plan.training.recase)
     findings.log()
     return Dataset(
         pretrained=pretrained,
@@ -105,6 +117,7 @@ def prepare(plan: Plan, splits: Splits) -> Dataset:
         labelled=labelled,
         augmentation=augmentation,
         unlabelled=unlabelled,
+        scored_augmentation=scored_augmentation,
         pairs=pairs,
         replay=encode(_replay(plan, splits, pretrained)),
         weak=splits.weak,

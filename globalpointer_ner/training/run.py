@@ -52,8 +52,9 @@ def _plan_fit_and_score(
     on_step: Report | None,
 ) -> None:
     from globalpointer_ner.training.dataset import prepare
+    from globalpointer_ner.training.distillation.teacher import teach
     from globalpointer_ner.training.distributed import borrowed_torch, explained_failures
-    from globalpointer_ner.training.methods import check_methods, with_methods_text
+    from globalpointer_ner.training.methods import check_methods
     from globalpointer_ner.training.planning.planner import make_plan, resumed_plan
     from globalpointer_ner.training.summary import write_summary
     from globalpointer_ner.training.trainer import fit
@@ -64,8 +65,8 @@ def _plan_fit_and_score(
             plan = from_first_process(lambda: resumed_plan(record, config, splits, stopwatch))
         else:
             plan = from_first_process(lambda: make_plan(config, splits, stopwatch))
-        taught = from_first_process(lambda: with_methods_text(plan, splits, folder.path))
-        dataset = prepare(plan, taught)
+        teacher_scores = from_first_process(lambda: teach(plan, splits, folder.path))
+        dataset = prepare(plan, splits, teacher_scores)
         with explained_failures(folder.path):
             if is_main_process() and not record:
                 folder.start(config, plan, splits)

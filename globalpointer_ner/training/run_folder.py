@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from globalpointer_ner.config import Config, Source, read_yaml
+from globalpointer_ner.config.migrations import without_removed
 from globalpointer_ner.config.yaml_text import dump_yaml
 from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.documents import Document
@@ -121,7 +122,7 @@ class RunFolder:
     def own_config(self) -> Config:
         """The config that began the run, with the run's copies in place of any data that was in memory."""
         here = {"data": read_yaml(self.config)["data"], "output_dir": self.path}
-        return Config.model_validate(self.read(self.record_file)["config"] | here)
+        return Config.model_validate(without_removed(self.read(self.record_file)["config"]) | here)
 
     def labelled_data(self) -> dict[str, Any]:
         """The run's `data` section, without its unlabelled text, for another run that starts in any folder."""
@@ -138,7 +139,10 @@ class RunFolder:
         return record.config.data.model_dump(include={"hold_out", "split_version"}) | kept
 
     def warn_if_changed(self, splits: Splits) -> None:
-        recorded = self._begun().data
+        record = self._begun()
+        if record.config.model.start_from:  # Such a run rearranges its splits, so their digests say nothing.
+            return
+        recorded = record.data
         now = splits.hashes()
         if changed := [split for split in ("train", "dev", "test") if recorded.get(split) != now.get(split)]:
             logger.warning("The %s data has changed since %s was trained and scored.", " and ".join(changed), self.path)

@@ -10,7 +10,7 @@ from typing import Any
 from globalpointer_ner import __version__
 from globalpointer_ner.config import Config, read_yaml
 from globalpointer_ner.config.loading import with_changes
-from globalpointer_ner.config.migrations import earlier_defaults
+from globalpointer_ner.config.migrations import earlier_defaults, without_removed
 from globalpointer_ner.config.schema import MACHINE_SETTINGS
 from globalpointer_ner.training.plan import Plan
 
@@ -81,7 +81,7 @@ class RunRecord:
 def record_from(stored: Mapping[str, Any], resolved: Path) -> RunRecord:
     """The record that `run.json` holds. `resolved` is the run's `resolved.yaml`, which earlier formats also need."""
     version = stored["format_version"]
-    config = Config.model_validate(stored["config"])
+    config = Config.model_validate(without_removed(stored["config"]))
     config = with_changes(config, earlier_defaults(config, version))
     # Format 1 kept no list of files, and held data out if the config gave no dev.
     files = stored.get("files", {} if config.data.dev else {HELD_OUT_FILE: None})

@@ -12,19 +12,21 @@ from globalpointer_ner.storage.model_files import CHECKSUMS_FILE, own_files, pub
 from globalpointer_ner.storage.model_folder import TOKENIZER_FILE
 
 # A smaller saving is not worth a vocabulary unlike the encoder's.
-LEAST_SAVING = 0.2
-_TABLE = "embeddings.word_embeddings.weight"
+MIN_SAVING = 0.2
+# The name of the word embeddings in a BERT, and in a BiLSTM.
+_TABLES = ("embeddings.word_embeddings.weight", "word_embeddings.weight")
 
 
 def trim_vocabulary(folder: Path, texts: Iterable[str]) -> None:
-    """Text in the letters of `texts` is tokenised as before. Single characters all stay, so any other is still spelt.
+    """Drop the pieces that have a letter which `texts` never use. Single characters stay, so any text is still spelt.
 
     Only WordPiece can lose pieces so simply. Any other model is left as it is.
     """
     tokenizer = json.loads((folder / TOKENIZER_FILE).read_bytes())
     if tokenizer["model"]["type"] != "WordPiece":
         return
-    normaliser, seen = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER_FILE)).normalizer, set[str]()
+    normaliser = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER_FILE)).normalizer
+    seen: set[str] = set()
     for text in texts:
         seen.update(text)
     written = "".join(character for character in seen if character.isprintable())
@@ -40,9 +42,10 @@ def trim_vocabulary(folder: Path, texts: Iterable[str]) -> None:
     ]
     # Not mapped: Windows cannot rename a folder while a file in it is open.
     weights = load((folder / "model.safetensors").read_bytes())
-    if len(kept) > (1 - LEAST_SAVING) * len(vocabulary) or _TABLE not in weights:
+    table = next((name for name in _TABLES if name in weights), None)
+    if table is None or len(kept) > (1 - MIN_SAVING) * len(vocabulary):
         return
-    weights[_TABLE] = weights[_TABLE][[vocabulary[piece] for piece in kept]]
+    weights[table] = weights[table][[vocabulary[piece] for piece in kept]]
     tokenizer["model"]["vocab"] = {piece: number for number, piece in enumerate(kept)}
     config = json.loads((folder / "config.json").read_bytes()) | {"vocab_size": len(kept)}
     with publish(folder) as draft:

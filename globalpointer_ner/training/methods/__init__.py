@@ -1,7 +1,5 @@
 """The table of methods. A new one is a file here, a section in `config/schema.py`, and a line in this table."""
 
-from pathlib import Path
-
 from globalpointer_ner.config import Config
 from globalpointer_ner.config.schema import MethodSection
 from globalpointer_ner.corpus.splits import Splits
@@ -15,7 +13,6 @@ from globalpointer_ner.training.methods.retention import Retention
 from globalpointer_ner.training.methods.self_training import SelfTraining
 from globalpointer_ner.training.methods.translation import TranslationConsistency
 from globalpointer_ner.training.methods.vat import Vat
-from globalpointer_ner.training.plan import Plan
 
 # By config section, in the order in which their terms are taken. One that disturbs the shared pass comes before
 # those that read it.
@@ -43,10 +40,3 @@ def check_methods(config: Config, splits: Splits) -> None:
     for name in sections_in_use(config):
         METHODS[name].check(splits, findings)
     findings.log()
-
-
-def with_methods_text(plan: Plan, splits: Splits, folder: Path) -> Splits:
-    """The data, with whatever text the run's methods add to it."""
-    for name in plan.methods:
-        splits = METHODS[name].more_text(plan, splits, folder)
-    return splits

@@ -11,7 +11,6 @@ from globalpointer_ner.errors import Findings
 from globalpointer_ner.training.batching import Step, Stream
 from globalpointer_ner.training.dataset import Dataset
 from globalpointer_ner.training.passes import Passes
-from globalpointer_ner.training.plan import Plan
 
 
 class Method(nn.Module):
@@ -49,11 +48,6 @@ class Method(nn.Module):
     @classmethod
     def check(cls, splits: Splits, findings: Findings) -> None:
         """Refuse data that the method cannot work with, before an encoder is loaded."""
-
-    @classmethod
-    def more_text(cls, plan: Plan, splits: Splits, folder: Path) -> Splits:
-        """The data, with whatever it adds before training. It may keep a file of its own in the run's folder."""
-        return splits
 
     def weight(self, progress: float) -> float | None:
         """At this share of training; None while the method is not in use."""

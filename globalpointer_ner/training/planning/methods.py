@@ -7,9 +7,9 @@ from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.encoding.pretrained import Pretrained
 from globalpointer_ner.errors import ConfigError, Findings, logger
 from globalpointer_ner.nn.encoder import dropout_rates
-from globalpointer_ner.training.distillation import teacher
+from globalpointer_ner.training.distillation.mention_swapping import enough_tokens
+from globalpointer_ner.training.distillation.teacher import TeacherSpeed, raw_text
 from globalpointer_ner.training.methods import METHODS, sections_in_use
-from globalpointer_ner.training.methods.distillation import enough_tokens, raw_text, teachable_tokens
 from globalpointer_ner.training.planning.costs import affordable_tokens
 from globalpointer_ner.training.planning.encoder_choice import names_length
 from globalpointer_ner.training.planning.presets import Preset, count_tokens, language_kind
@@ -70,8 +70,8 @@ def _swaps(config: Config, splits: Splits) -> int:
     labelled = count_tokens(splits.train)
     missing = max(0, enough_tokens(labelled) - raw)
     if missing and config.training.minutes:
-        pace = teacher.seconds_a_token(config.distillation.teacher, splits.train, config.training)
-        missing = max(0, min(missing, teachable_tokens(pace, 60 * config.training.minutes) - raw))
+        speed = TeacherSpeed.measure(config.distillation.teacher, splits.train, config.training)
+        missing = max(0, min(missing, speed.tokens_within(60 * config.training.minutes) - raw))
     swaps = max(missing * len(splits.train) // labelled, 0 if raw else 1)
     if swaps:
         words = "There is little raw text, so %s more texts are made by swapping mentions. Real text teaches more."
