@@ -51,10 +51,17 @@ class Stopwatch:
 
 @dataclass(frozen=True)
 class ScoringTimes:
-    """Seconds for one validation, and for all that follows the last one."""
+    """The seconds that a run spends outside its steps.
+
+    Attributes:
+        validation: For one validation.
+        closing: For all that follows the last validation.
+        relabelling: For one relabelling of the weak texts.
+    """
 
     validation: float
     closing: float
+    relabelling: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -94,19 +101,23 @@ class Clock:
             return len(self._recent) >= FIRST_READING
         return self.stopwatch.seconds - self._read_at >= READING_INTERVAL * self.budget
 
-    def decide(self, step: int, steps: int, eval_steps: int | None, spent_on_steps: float) -> Length:
+    def decide(
+        self, step: int, steps: int, eval_steps: int | None, spent_on_steps: float, relabellings: int = 0
+    ) -> Length:
         """The run's length, which is still `steps` unless that would miss the budget.
 
         Args:
             step: The steps taken so far.
             eval_steps: None lets the clock choose it.
+            relabellings: How often the weak texts have yet to be relabelled.
         """
         first = self._read_at is None
         # A process's first step is slow, as it makes the optimiser's state.
         step_seconds = fmean(self._recent[1:] if first else self._recent)
         scoring = self._scoring_times(step_seconds)
         least = max(0.0, LEAST_FOR_STEPS * self.budget - spent_on_steps)
-        left = AIM * self.budget - self.stopwatch.seconds - scoring.validation - scoring.closing
+        reserved = scoring.validation + scoring.closing + relabellings * scoring.relabelling
+        left = AIM * self.budget - self.stopwatch.seconds - reserved
         if first and left < least:
             advice = "Give it more minutes, a smaller encoder, or a `sample` of dev and test."
             logger.warning("Starting and scoring take most of the run's %s. %s", duration(self.budget), advice)

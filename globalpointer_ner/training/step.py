@@ -59,12 +59,22 @@ class TrainingState:
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.half == torch.float16)
         self.splits = training.accumulation
 
+    def relabel_before(self, number: int) -> None:
+        """Relabel the weak texts, if step `number` begins a new round."""
+        if not self.stages:
+            return
+        stage = self.stages.at(self.schedule.progress(number + 1))
+        if stage.round > self.stages.round:
+            with self.recognizer() as recognizer:
+                self.stages.relabel(recognizer, stage.round)
+            self.streams.use_weak(self.stages.documents)
+
     def step(self, number: int) -> dict[str, float]:
         """Take step `number`, from 0, and return what there is to log of it."""
         progress = self.schedule.progress(number + 1)
         weights = self.objective.weights(progress)
         streams = {stream for name in weights for stream in self.methods[name].reads}
-        step = self.streams.step(number, streams, weak=self._enter_stage(progress))
+        step = self.streams.step(number, streams, weak=bool(self.stages and self.stages.at(progress).weak))
         logged = self.gradients(number, step, weights)
         rate = self.schedule.rate(number, self.training.warmup)
         self.scaler.unscale_(self.optimiser)
@@ -129,17 +139,6 @@ class TrainingState:
         if self.stages:
             self.stages.restore(state["stages"])
             self.streams.use_weak(self.stages.documents)
-
-    def _enter_stage(self, progress: float) -> bool:
-        """Whether weak labels are learned from at this progress. A new round first relabels their texts."""
-        if not self.stages:
-            return False
-        stage = self.stages.at(progress)
-        if stage.round > self.stages.round:
-            with self.recognizer() as recognizer:
-                self.stages.relabel(recognizer, stage.round)
-            self.streams.use_weak(self.stages.documents)
-        return stage.weak
 
     def _trained(self) -> dict[str, torch.nn.Parameter]:
         return {name: value for name, value in self.objective.named_parameters() if value.requires_grad}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from globalpointer_ner.corpus.coverage import annotated_only_for, within_coverage
@@ -15,28 +16,28 @@ from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.storage import atomic
 from globalpointer_ner.storage.checkpoints import remove_checkpoints
 from globalpointer_ner.storage.model_card import write_card
+from globalpointer_ner.training.loop_state import LoopState
 from globalpointer_ner.training.methods import METHODS
 from globalpointer_ner.training.plan import Plan
 from globalpointer_ner.training.plots import plot_curves
 from globalpointer_ner.training.run_folder import RunFolder
 from globalpointer_ner.training.run_record import FORMAT_VERSION
-from globalpointer_ner.training.trainer import Progress
 
 
-def write_summary(plan: Plan, splits: Splits, progress: Progress, folder: RunFolder) -> None:
+def write_summary(plan: Plan, splits: Splits, loop: LoopState, folder: RunFolder) -> None:
     """Score the saved model and finish the run's folder."""
     recognizer = Recognizer.load(folder.model, device=plan.training.device)
     facts = recognizer.settings.training
     summary = {
         "format_version": FORMAT_VERSION,
-        "steps": progress.step,
+        "steps": loop.step,
         "best_step": facts["step"],
-        "train_seconds": round(progress.seconds, 2),
+        "train_seconds": round(loop.seconds, 2),
         "threshold": recognizer.settings.threshold,
     }
     if splits.has_dev:
         summary["dev"] = facts["dev"] | ({"is_training_text": True} if splits.dev_is_train else {})
-        _warn_about_dev(facts["dev"], splits.dev, progress.step)
+        _warn_about_dev(facts["dev"], splits.dev, loop.step)
     if splits.test:
         summary["test"] = _scores(recognizer, splits.test)
         write_card(folder.model, recognizer.settings.model_copy(update={"training": facts | {"test": summary["test"]}}))
@@ -57,13 +58,28 @@ def write_summary(plan: Plan, splits: Splits, progress: Progress, folder: RunFol
     remove_checkpoints(folder.checkpoints)
 
 
+def documents_to_score(plan: Plan, splits: Splits) -> list[Document]:
+    """What `write_summary` will tag, each document as often as it is tagged, so that the clock can leave time."""
+    documents = [*splits.test, *chain(*splits.agreement.values())]
+    for source in splits.weak.sources:
+        documents += _dev_of(source, splits)
+    if plan.from_model:
+        documents += 2 * [*splits.earlier_dev, *splits.dev]
+    return documents
+
+
+def _dev_of(source: WeakSource, splits: Splits) -> list[Document]:
+    """The dev documents whose texts a weak source has too."""
+    return [document for document in splits.dev if splits.has_dev and document.text in source.spans]
+
+
 def _scores(recognizer: Recognizer, documents: Sequence[Document]) -> dict[str, Any]:
     return Evaluation(documents, list(recognizer.tag(documents))).scores
 
 
 def _weak_scores(source: WeakSource, splits: Splits, recognizer: Recognizer) -> dict[str, Any] | None:
     """F1 of a weak source and of the model, on the dev texts and labels that the source has; None without any."""
-    dev = [document for document in splits.dev if splits.has_dev and document.text in source.spans]
+    dev = _dev_of(source, splits)
     dev = [within_coverage(replace(each, labels=frozenset(filter(each.covers, source.labels)))) for each in dev]
     given = [
         [Entity(*span.key, each.text[span.start : span.end], 1.0) for span in source.spans[each.text]] for each in dev

@@ -4,7 +4,7 @@ import math
 import sys
 import time
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from statistics import fmean
 from typing import Any
 
@@ -17,9 +17,11 @@ from globalpointer_ner.training.clock import MOST_VALIDATIONS, Clock, Length, Sc
 from globalpointer_ner.training.dataset import Dataset
 from globalpointer_ner.training.distributed import on_any_process
 from globalpointer_ner.training.launch import from_first_process, is_main_process, process_count, stop_requests
+from globalpointer_ner.training.loop_state import LoopState
 from globalpointer_ner.training.plan import Plan
 from globalpointer_ner.training.run_folder import RunFolder
 from globalpointer_ner.training.step import TrainingState
+from globalpointer_ner.training.summary import documents_to_score
 from globalpointer_ner.training.tensorboard_log import TensorBoardLog
 from globalpointer_ner.training.validation import save_model, validate, with_language_thresholds
 
@@ -28,30 +30,9 @@ BYTES_SAVED_A_SECOND = 3e8
 PLOTTING_SECONDS = 2.0
 
 
-@dataclass
-class Progress:
-    """The loop's own state, which a checkpoint holds.
-
-    Attributes:
-        provisional: Whether the saved model is only a stand-in, which any later one replaces.
-        stale: Validations since dev F1 last rose.
-        seconds: The time spent in steps.
-        elapsed: The whole run's time, as of the last checkpoint.
-        pending: What each step has logged since the last line of `metrics.jsonl`.
-    """
-
-    step: int = 0
-    best_f1: float = -1.0
-    provisional: bool = False
-    stale: int = 0
-    seconds: float = 0.0
-    elapsed: float = 0.0
-    pending: list[dict[str, float]] = field(default_factory=list)
-
-
 def fit(
     plan: Plan, dataset: Dataset, splits: Splits, folder: RunFolder, stopwatch: Stopwatch, on_step: Report | None
-) -> Progress:
+) -> LoopState:
     """Train from the newest whole checkpoint, or from the start, to the end. The model is saved in the folder."""
     state = TrainingState(plan, dataset)
     with ExitStack() as stack:
@@ -76,25 +57,25 @@ class _Trainer:
         self.folder = folder
         self.stopwatch = stopwatch
         self.board = board
-        self.progress = self._restore()
+        self.loop = self._restore()
         self.saved_at = time.monotonic()
         minutes = plan.training.minutes
         self.clock = Clock(minutes, stopwatch, state.most_steps, self._time_scoring) if minutes else None
 
-    def run(self, on_step: Report | None) -> Progress:
+    def run(self, on_step: Report | None) -> LoopState:
         state = self.state
-        progress = self.progress
+        loop = self.loop
         training = self.plan.training
         self._announce()
         with stop_requests() as stop:
-            while progress.step < state.schedule.steps and progress.stale < (training.patience or math.inf):
+            while loop.step < state.schedule.steps and loop.stale < (training.patience or math.inf):
                 logged = self._step()
                 if on_step:
-                    on_step(progress.step, state.schedule.steps, f"loss {logged['loss']:.3f}")
+                    on_step(loop.step, state.schedule.steps, f"loss {logged['loss']:.3f}")
                 validating = self._validation_is_due()
-                if validating or progress.step % training.log_steps == 0:
-                    self._log(_means(progress.pending))
-                    progress.pending = []
+                if validating or loop.step % training.log_steps == 0:
+                    self._log(_means(loop.pending))
+                    loop.pending = []
                 if validating:
                     self._validate()
                 votes = stop.is_set(), self._checkpoint_is_due(), self._clock_is_due()
@@ -105,12 +86,12 @@ class _Trainer:
                     self._checkpoint()
                 if stopping:
                     hint = "Run the same command with --resume, in place of any --overwrite, to continue."
-                    raise Interrupted(f"stopped and saved at step {progress.step} of {state.schedule.steps}", hint=hint)
-        if progress.step < state.schedule.steps:
-            logger.info("Stopping early: dev F1 has not risen in %d validations.", progress.stale)
+                    raise Interrupted(f"stopped and saved at step {loop.step} of {state.schedule.steps}", hint=hint)
+        if loop.step < state.schedule.steps:
+            logger.info("Stopping early: dev F1 has not risen in %d validations.", loop.stale)
         if self.clock:
             self._revise_plan(minutes=None, max_steps=state.schedule.steps)
-        return progress
+        return loop
 
     def _announce(self) -> None:
         training = self.plan.training
@@ -121,38 +102,39 @@ class _Trainer:
             *(self.plan.model.max_length, self.plan.model.decoding),
         )
 
-    def _restore(self) -> Progress:
+    def _restore(self) -> LoopState:
         """The first process reads the checkpoint and hands it on, so machines need no shared disk."""
         stored = from_first_process(lambda: load_checkpoint(self.folder.checkpoints))
-        progress = Progress(**stored["progress"]) if stored else Progress()
+        loop = LoopState(**stored["progress"]) if stored else LoopState()
         if stored:
             self.state.load_state_dict(stored["learner"])
-            self.stopwatch.add(progress.elapsed)
-            logger.info("Resuming from step %d.", progress.step)
+            self.stopwatch.add(loop.elapsed)
+            logger.info("Resuming from step %d.", loop.step)
         if is_main_process():
-            self.folder.rewind(progress.step)
-        return progress
+            self.folder.rewind(loop.step)
+        return loop
 
     def _step(self) -> dict[str, float]:
+        self.state.relabel_before(self.loop.step)  # Not timed, or the clock would take every step for as slow.
         started = time.monotonic()
-        logged = self.state.step(self.progress.step)
+        logged = self.state.step(self.loop.step)
         seconds = time.monotonic() - started
-        self.progress.step += 1
-        self.progress.seconds += seconds
-        self.progress.pending.append(logged)
+        self.loop.step += 1
+        self.loop.seconds += seconds
+        self.loop.pending.append(logged)
         if self.clock:
             self.clock.count_step(seconds)
         return logged
 
     def _log(self, values: dict[str, Any]) -> None:
         if is_main_process():
-            self.folder.log({"step": self.progress.step, **values})
+            self.folder.log({"step": self.loop.step, **values})
         if self.board:
-            self.board.write(self.progress.step, values)
+            self.board.write(self.loop.step, values)
 
     def _validation_is_due(self) -> bool:
         """By default after each epoch, or each few where epochs are so many that scoring would outweigh them."""
-        step = self.progress.step
+        step = self.loop.step
         every = self.plan.training.eval_steps
         if step == self.state.schedule.steps:
             return True
@@ -165,7 +147,7 @@ class _Trainer:
 
     def _validate(self) -> None:
         """Score the model on dev, and save it unless an earlier one was better by more than the margin."""
-        progress = self.progress
+        loop = self.loop
         steps = self.state.schedule.steps
         if not self.splits.has_dev:
             self._save(with_language_thresholds(self.plan.model, self.state, []))
@@ -173,25 +155,25 @@ class _Trainer:
         scores, settings = validate(self.state, self.splits.dev, self.plan.tune_threshold)
         f1 = scores["f1"]
         # An incompletely annotated dev set cannot choose: it would favour the model that finds least.
-        blind = not any(document.complete for document in self.splits.dev) and progress.step < steps
-        provisional = blind or self.state.schedule.progress(progress.step) <= self.state.teaches_from
-        if progress.provisional and not provisional:
-            progress.best_f1 = -1.0
-        progress.provisional = provisional
-        better = f1 > progress.best_f1
+        blind = not any(document.complete for document in self.splits.dev) and loop.step < steps
+        provisional = blind or self.state.schedule.progress(loop.step) <= self.state.teaches_from
+        if loop.provisional and not provisional:
+            loop.best_f1 = -1.0
+        loop.provisional = provisional
+        better = f1 > loop.best_f1
         event = {f"dev_{name}": scores[name] for name in ("f1", "precision", "recall")}
         self._log(event | {"threshold": settings.threshold})
         name = "F1 on training text" if self.splits.dev_is_train else "dev F1"
-        logger.info("Step %d of %d: %s %.2f (%s entities)", progress.step, steps, name, 100 * f1, f"{scores['gold']:,}")
+        logger.info("Step %d of %d: %s %.2f (%s entities)", loop.step, steps, name, 100 * f1, f"{scores['gold']:,}")
         # A model that has yet to find anything is not stale.
-        progress.stale = 0 if better or progress.best_f1 <= 0 or provisional else progress.stale + 1
-        if f1 >= progress.best_f1 - self.plan.training.dev_margin:
-            progress.best_f1 = max(progress.best_f1, f1)
+        loop.stale = 0 if better or loop.best_f1 <= 0 or provisional else loop.stale + 1
+        if f1 >= loop.best_f1 - self.plan.training.dev_margin:
+            loop.best_f1 = max(loop.best_f1, f1)
             self._save(settings, dev=scores)
 
     def _save(self, settings: ModelSettings, **facts: Any) -> None:
         if is_main_process():
-            facts = settings.training | {"step": self.progress.step, **facts}
+            facts = settings.training | {"step": self.loop.step, **facts}
             save_model(self.state, settings.model_copy(update={"training": facts}), self.folder.model)
 
     def _clock_is_due(self) -> bool:
@@ -199,17 +181,18 @@ class _Trainer:
         decided_until = max((step for step, _ in self.state.schedule.revisions), default=0)
         if not self.clock or not is_main_process():
             return False
-        return decided_until < self.progress.step < self.state.schedule.steps and self.clock.is_due()
+        return decided_until < self.loop.step < self.state.schedule.steps and self.clock.is_due()
 
     def _follow_clock(self) -> None:
-        step = self.progress.step
+        step = self.loop.step
         schedule = self.state.schedule
         every = self.plan.training.eval_steps
 
         def decide() -> Length:
             assert self.clock
             between_validations = sys.maxsize if every == "end" else every
-            return self.clock.decide(step, schedule.steps, between_validations, self.progress.seconds)
+            relabellings = self.state.stages.relabellings_left if self.state.stages else 0
+            return self.clock.decide(step, schedule.steps, between_validations, self.loop.seconds, relabellings)
 
         length = from_first_process(decide)
         if length.steps != schedule.steps:
@@ -229,22 +212,23 @@ class _Trainer:
         dev = self.splits.dev if self.splits.has_dev else []
         with self.state.recognizer() as recognizer:
             validation = tagging_seconds(recognizer, dev) / process_count()
-        with self.state.recognizer("fp32") as recognizer:  # Test is scored as users get the model.
-            testing = tagging_seconds(recognizer, self.splits.test)
-        return ScoringTimes(validation + saving, saving + testing + PLOTTING_SECONDS)
+            relabelling = tagging_seconds(recognizer, self.splits.weak.texts) / process_count()
+        with self.state.recognizer("fp32") as recognizer:  # The summary scores the model as users get it.
+            summarising = tagging_seconds(recognizer, documents_to_score(self.plan, self.splits))
+        return ScoringTimes(validation + saving, saving + summarising + PLOTTING_SECONDS, relabelling)
 
     def _checkpoint_is_due(self) -> bool:
         training = self.plan.training
         overdue = time.monotonic() - self.saved_at > 60 * (training.checkpoint_minutes or math.inf)
-        return overdue or bool(training.checkpoint_steps and self.progress.step % training.checkpoint_steps == 0)
+        return overdue or bool(training.checkpoint_steps and self.loop.step % training.checkpoint_steps == 0)
 
     def _checkpoint(self) -> None:
         """The other processes wait, since a launcher ends them all as soon as one exits."""
 
         def save() -> None:
-            self.progress.elapsed = self.stopwatch.seconds
-            stored = {"learner": self.state.state_dict(), "progress": asdict(self.progress)}
-            save_checkpoint(self.folder.checkpoints, self.progress.step, stored, self.plan.training.keep_checkpoints)
+            self.loop.elapsed = self.stopwatch.seconds
+            stored = {"learner": self.state.state_dict(), "progress": asdict(self.loop)}
+            save_checkpoint(self.folder.checkpoints, self.loop.step, stored, self.plan.training.keep_checkpoints)
 
         from_first_process(save)
         self.saved_at = time.monotonic()

@@ -48,6 +48,11 @@ class WeakStages:
         """The progress at which the last round turns to gold."""
         return 1 - self.gold_fraction / ROUNDS
 
+    @property
+    def relabellings_left(self) -> int:
+        """How many rounds have yet to begin."""
+        return ROUNDS - 1 - self.round
+
     def at(self, progress: float) -> Stage:
         number = min(ROUNDS - 1, int(progress * ROUNDS))
         return Stage(number, weak=progress * ROUNDS - number <= 1 - self.gold_fraction)

@@ -5,9 +5,12 @@ import signal
 import pytest
 
 from globalpointer_ner.config import read_yaml
-from globalpointer_ner.training import clock, trainer
+from globalpointer_ner.documents import Document, Span
+from globalpointer_ner.training import clock, summary, trainer
 from globalpointer_ner.training.clock import Clock, ScoringTimes, Stopwatch
+from globalpointer_ner.training.weak_stages import WeakStages
 
+from support.corpus import toy_documents, write_jsonl
 from support.running import events, gpner, toy_config, train, weights
 
 TIMED = {"training.max_steps": None, "training.minutes": 1}
@@ -69,6 +72,40 @@ def test_a_resumed_run_has_only_the_minutes_that_were_left(tmp_path, encoder, fa
     assert 54 <= 33 + fake_time.now - 1000 + trainer.PLOTTING_SECONDS <= 63
     again = gpner("train", "--config", run / "resolved.yaml", "--set", f"output_dir={tmp_path}/again")
     assert again.status == 0 and weights(tmp_path / "again") == weights(run)
+
+
+def test_the_minutes_cover_relabelling_and_each_round_gets_its_steps(tmp_path, encoder, fake_time, monkeypatch):
+    weak = [Document(f"{each.text} {number}", each.entities) for number, each in enumerate(toy_documents(100, seed=5))]
+    relabel, relabelled_after = WeakStages.relabel, []
+
+    def slow_relabel(self, *arguments):
+        fake_time.now += 15
+        relabelled_after.append(len(events(tmp_path / "run")))
+        relabel(self, *arguments)
+
+    monkeypatch.setattr(WeakStages, "relabel", slow_relabel)
+    monkeypatch.setattr(trainer, "tagging_seconds", lambda _, documents: 15.0 * (len(documents) == len(weak)))
+    fake_time.step_seconds = lambda now: 0.5
+    sources = [str(tmp_path / "train.jsonl"), {"path": str(write_jsonl(tmp_path / "weak.jsonl", weak)), "weak": True}]
+    run = train(tmp_path, encoder, TIMED | {"data.train": sources, "training.eval_steps": "end"})
+    assert 54 <= fake_time.now + trainer.PLOTTING_SECONDS <= 63
+    steps = events(run)[-1]["step"]
+    assert [step / steps for step in relabelled_after] == pytest.approx([1 / 3, 2 / 3], abs=0.1)
+
+
+def test_the_minutes_cover_the_scores_before_and_after_training_on(tmp_path, run, fake_time, monkeypatch):
+    scores = summary._scores
+
+    def slow_scores(recognizer, documents):
+        fake_time.now += 0.2 * len(documents)
+        return scores(recognizer, documents)
+
+    monkeypatch.setattr(summary, "_scores", slow_scores)
+    monkeypatch.setattr(trainer, "tagging_seconds", lambda _, documents: 0.2 * len(documents))
+    fake_time.step_seconds = lambda now: 2.0
+    new = write_jsonl(tmp_path / "new.jsonl", [Document("Oslo left .", (Span(0, 4, "PER"),))])
+    train(tmp_path, None, TIMED | {"model": {"start_from": str(run)}, "data": {"train": str(new)}})
+    assert 54 <= fake_time.now + trainer.PLOTTING_SECONDS <= 63
 
 
 def test_named_steps_outrank_minutes_and_a_budget_too_short_says_so(tmp_path, encoder, fake_time):
