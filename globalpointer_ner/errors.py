@@ -67,19 +67,22 @@ class Finding:
 
 
 class Findings(list[Finding]):
-    """Collects findings. With `keep_going`, a bad record is one more finding instead of an exception."""
+    """A list of findings. With `keep_going`, a bad record is one more finding instead of an exception."""
 
     def __init__(self, keep_going: bool = False) -> None:
         super().__init__()
         self.keep_going = keep_going
 
     def notice(self, kind: str, location: str, message: str) -> None:
+        """Add a finding that only informs."""
         self.append(Finding("notice", kind, location, message))
 
     def warn(self, kind: str, location: str, message: str) -> None:
+        """Add a finding that the user may have to act on."""
         self.append(Finding("warning", kind, location, message))
 
     def fail(self, error: DataError) -> None:
+        """Raise the error, or with `keep_going`, add it as a finding."""
         if not self.keep_going:
             raise error
         message = f"{error.message}. {error.hint}" if error.hint else error.message

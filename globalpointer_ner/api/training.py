@@ -23,15 +23,17 @@ class Run:
     """
 
     def __init__(self, config: Config, summary: dict[str, Any]) -> None:
-        self.config, self.summary = config, summary
+        self.config = config
+        self.summary = summary
         self.folder: Path = RunFolder(config.output_dir).path
         self.model: Path = RunFolder(config.output_dir).model
-        self._found_at = self.model.resolve()
+        self._absolute_model = self.model.resolve()
 
     @cached_property
     def recognizer(self) -> Recognizer:
+        """The run's model, loaded on first use."""
         training = self.config.training
-        return Recognizer.load(self._found_at, device=training.device, threads=training.threads)
+        return Recognizer.load(self._absolute_model, device=training.device, threads=training.threads)
 
     def __repr__(self) -> str:
         scores = (f", {split}_f1={self.summary[split]['f1']:.4f}" for split in ("dev", "test") if split in self.summary)

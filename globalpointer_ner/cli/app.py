@@ -71,7 +71,10 @@ def _unwinding_on_sigterm() -> Iterator[None]:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exits with 0 when done, 2 for bad input, 3 for a worse model, 130 when interrupted and 1 for other failures."""
+    """Run a command, and exit.
+
+    The status is 0 when done, 2 for bad input, 3 for a worse model, 130 when interrupted and 1 for other failures.
+    """
     # We report on loading ourselves; their tables of unused weights only alarm.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")

@@ -21,23 +21,28 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
+    """The text, with control characters replaced."""
     return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def say(message: str) -> None:
+    """Print a result."""
     out.print(printable(message), soft_wrap=True)
 
 
 def complain(kind: str, message: str) -> None:
+    """Print to standard error, after `kind` (`error` or `warning`) if there is one."""
     style = {"error": "bold red", "warning": "yellow"}.get(kind, "")
     err.print(Text.assemble((f"{kind}: " if kind else "", style), printable(message)), soft_wrap=True)
 
 
 def print_json(value: Any) -> None:
+    """Print a result as JSON."""
     sys.stdout.write(json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
+    """Print a table whose first `text_columns` are aligned left, and the rest right."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for index, name in enumerate(header):
         table.add_column(Text(printable(name)), justify="left" if index < text_columns else "right", overflow="fold")
@@ -47,8 +52,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_colum
     (out if out.is_terminal else Console(width=400)).print(table)
 
 
-def percent(share: float | None, digits: int = 2) -> str:
-    return "–" if share is None else f"{100 * share:.{digits}f}"
+def percent(fraction: float | None, digits: int = 2) -> str:
+    """A fraction as a percentage without its sign, or a dash for None."""
+    return "–" if fraction is None else f"{100 * fraction:.{digits}f}"
 
 
 class _Handler(logging.Handler):
@@ -57,6 +63,7 @@ class _Handler(logging.Handler):
 
 
 def show_logs(main_process: bool = True) -> None:
-    """Of several processes, all but the first show only errors."""
-    logger.handlers, logger.propagate = [_Handler()], False
+    """Print the package's log. Of several processes, all but the first show only errors."""
+    logger.handlers = [_Handler()]
+    logger.propagate = False
     logger.setLevel(logging.INFO if main_process else logging.ERROR)

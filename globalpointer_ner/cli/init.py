@@ -30,7 +30,7 @@ def init(
     """Write a short config that suits your data and this machine."""
     from globalpointer_ner.io.catalog import SAMPLE
     from globalpointer_ner.storage import atomic
-    from globalpointer_ner.training.planning.first_config import starter_config
+    from globalpointer_ner.training.planning.first_config import make_first_config
 
     (source,) = options.sources([data or f"dataset:{SAMPLE}"], read_options, format=input_format, encoding=encoding)
     texts = {"unlabeled": _by_language(unlabeled), "parallel": _by_language(parallel)}
@@ -40,13 +40,13 @@ def init(
     if output.is_file() and output.stat().st_size and not overwrite:
         raise UsageError("exists already", str(output), "Choose another --output, or replace it with --overwrite.")
     findings = Findings()
-    starter = starter_config(
+    config = make_first_config(
         source, findings, {key: own for key, own in {"language": language, **texts}.items() if own}
     )
     findings.log()
     with atomic.write_file(output) as stream:
-        stream.write(starter.text)
-    console.say(f"{starter.summary}\nWrote {output}. Next: gpner train --config {shlex.quote(str(output))}")
+        stream.write(config.text)
+    console.say(f"{config.summary}\nWrote {output}. Next: gpner train --config {shlex.quote(str(output))}")
 
 
 def _by_language(arguments: list[str] | None) -> dict[str, list[str]]:

@@ -44,7 +44,7 @@ Thresholds = Annotated[
 
 
 def parse_threshold(given: Sequence[str] | None) -> float | dict[str, float] | None:
-    """`--threshold 0.6 --threshold PER=0.3`, as `Recognizer.predict` takes it."""
+    """The value that `Recognizer.predict` takes for `--threshold 0.6 --threshold PER=0.3`."""
     from globalpointer_ner.inference.thresholds import OTHER_LABELS
 
     thresholds: dict[str, float] = {}
@@ -63,6 +63,7 @@ def parse_threshold(given: Sequence[str] | None) -> float | dict[str, float] | N
 
 
 def sources(paths: Sequence[str], options: Sequence[str] | None, **named: Any) -> list["Source"]:
+    """A source for each path, with the `--option`s and those named options that were given."""
     from globalpointer_ner.config import parse_override, parse_source
 
     given = {key: value for key, value in named.items() if value is not None}
@@ -70,7 +71,7 @@ def sources(paths: Sequence[str], options: Sequence[str] | None, **named: Any) -
 
 
 def language_sources(argument: str, options: Sequence[str] | None, **named: Any) -> list["Source"]:
-    """For `LANG=PATH`, or a bare path."""
+    """The source that `LANG=PATH`, or a bare path, names."""
     match = re.fullmatch(r"([\w-]+)=(.+)", argument)
     if match and not Path(argument).exists():
         return sources([match[2]], options, language=match[1], **named)

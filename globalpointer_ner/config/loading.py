@@ -72,10 +72,12 @@ def parse_source(path: str | None, options: Mapping[str, Any]) -> Source:
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
+    """The mapping in a YAML file."""
     return read_mapping(path)[0]
 
 
 def parse_override(override: str) -> tuple[str, Any]:
+    """The dotted key and the value of a `KEY=VALUE` string. The value is YAML."""
     key, equals, value = override.partition("=")
     if not equals or not key.strip():
         raise ConfigError("expected KEY=VALUE", override, "For example: training.epochs=3")
@@ -83,6 +85,7 @@ def parse_override(override: str) -> tuple[str, Any]:
 
 
 def apply_overrides(settings: Mapping[str, Any], changes: Mapping[str, Any] | Iterable[Change]) -> dict[str, Any]:
+    """A copy of the settings, with each dotted key set in order."""
     changed = dict(settings)
     for dotted, value in changes.items() if isinstance(changes, Mapping) else changes:
         *parents, last = dotted.split(".")

@@ -22,4 +22,6 @@ Name = Annotated[str, Field(min_length=1)]
 
 
 class Section(BaseModel):
+    """The base of all settings: frozen, and with no unknown keys."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)

@@ -16,6 +16,7 @@ _BARRED = -1e4
 
 @contextmanager
 def traceable_attention(encoder: Any) -> Iterator[None]:
+    """Inside the block, the encoder's attention takes a form that a trace can record."""
     AttentionInterface.register(_NAME, _attend)
     AttentionMaskInterface.register(_NAME, lambda attention_mask, **_: attention_mask.int())
     before = encoder.config._attn_implementation
@@ -29,12 +30,13 @@ def traceable_attention(encoder: Any) -> Iterator[None]:
 def _attend(
     _: Any, query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scaling: float, **options: Any
 ) -> tuple[Tensor, None]:
-    """`query`, `key` and `value` are `[batch, head, token, size]`; `mask` is `[batch, token]`."""
+    """Attention for transformers. Its inputs are `[batch, head, token, size]`, and `mask` is `[batch, token]`."""
     bias = None
     if window := options.get("sliding_window"):
         positions = torch.arange(mask.shape[1])
         bias = ((positions[:, None] - positions).abs() >= window).float()[None, None] * _BARRED
-    heads, size = int(query.shape[1]), int(query.shape[3])
+    heads = int(query.shape[1])
+    size = int(query.shape[3])
     joined = (each.transpose(1, 2).reshape(*mask.shape, heads * size) for each in (query, key, value))
     return _Attention.apply(*joined, mask, bias, heads, scaling), None
 

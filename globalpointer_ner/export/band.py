@@ -12,7 +12,7 @@ _LEAST_BLOCK = 32
 
 
 def band_scores(head: GlobalPointer | EfficientGlobalPointer, states: Tensor, ends: Tensor) -> Tensor:
-    """`[batch, token, hidden]` to `[batch, label, start, width]`. `ends` has each span's last token."""
+    """The head's scores, `[batch, label, start, width]`, for `[batch, token, hidden]`. `ends` has each last token."""
     if isinstance(head, GlobalPointer):
         return _products(head.pointers(states), ends, head.label_count, head.head_size, head.rope)
     shared = head.shared(states)
@@ -22,7 +22,7 @@ def band_scores(head: GlobalPointer | EfficientGlobalPointer, states: Tensor, en
 
 
 def _products(vectors: Tensor, ends: Any, count: int, size: int, rope: bool) -> Tensor:
-    """Each block of starts meets only the keys within its reach, so the work is linear in length.
+    """The band of query-key products. A block of starts meets only the keys in its reach, so work is linear in length.
 
     Args:
         vectors: A query and a key for each of `count` labels, `[batch, token, count * 2 * size]`.
@@ -38,7 +38,8 @@ def _products(vectors: Tensor, ends: Any, count: int, size: int, rope: bool) -> 
     first_starts = torch.arange(blocks)[:, None] * block
     first_ends = torch.minimum(first_starts, length - reach)
     # Picking rows splits, transposes and pads in one copy, to `[batch, label, block, token, size]`.
-    rows, labels = vectors.reshape(vectors.shape[0], -1, size), 2 * torch.arange(count)[:, None, None]
+    rows = vectors.reshape(vectors.shape[0], -1, size)
+    labels = 2 * torch.arange(count)[:, None, None]
     queries = rows[:, torch.minimum(first_starts + torch.arange(block), length - 1) * 2 * count + labels]
     keys = rows[:, (first_ends + torch.arange(reach)) * 2 * count + labels + 1]
     products = (queries @ keys.transpose(3, 4) * size**-0.5).reshape(vectors.shape[0], count, -1)

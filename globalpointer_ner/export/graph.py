@@ -43,7 +43,7 @@ class _Graph(nn.Module):
 
 
 def write_graph(model: SpanModel, example: Batch, path: Path, label_count: int) -> None:
-    """`example` must have padding, or the trace would leave the attention mask out."""
+    """Trace the model into an ONNX file. `example` must have padding, or the trace would leave the mask out."""
     # Past 2 GB, torch writes a file for each tensor, and only if its path is a string.
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         _trace(model, example, traced := str(Path(scratch) / path.name))
@@ -61,7 +61,8 @@ def record_ranges(path: Path, samples: Iterable[Batch]) -> None:
     for name in set(names) - set(_OUTPUT_AXES):
         graph.graph.output.add(name=name)
     options = runtime().SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 3
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
     session = runtime().InferenceSession(graph.SerializeToString(), options, ["CPUExecutionProvider"])
     del graph.graph.output[len(_OUTPUT_AXES) :]
     ranges = dict.fromkeys(names, (0.0, 0.0))
@@ -74,7 +75,7 @@ def record_ranges(path: Path, samples: Iterable[Batch]) -> None:
 
 
 def quantise(source: Path, target: Path) -> None:
-    """Eight bits for the linear layers and the word embeddings."""
+    """Write a copy of a graph with its linear layers and word embeddings in eight bits."""
     graph = onnx.load(str(source))
     notes = {each.key: each.value for each in graph.metadata_props}
     quantise_graph(graph.graph, json.loads(notes.get(_RANGES, "{}")))

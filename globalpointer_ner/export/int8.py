@@ -36,8 +36,11 @@ def linear_inputs(graph: GraphProto) -> list[str]:
 
 
 def quantise_graph(graph: GraphProto, ranges: Ranges) -> None:
-    """In place. `ranges` has the lowest and highest value of any of the `linear_inputs`."""
-    tables, biases, writer, merged = _tables(graph), _biases(graph), _Writer(), set()
+    """Rewrite the graph in place. `ranges` has the lowest and highest value of any of the `linear_inputs`."""
+    tables = _tables(graph)
+    biases = _biases(graph)
+    writer = _Writer()
+    merged = set()
     for node in graph.node:
         linear = node.op_type == "MatMul" and node.input[1] in tables
         if linear and node.input[0] in ranges:
@@ -75,7 +78,8 @@ def _tables(graph: GraphProto) -> dict[str, TensorProto]:
 
 def _biases(graph: GraphProto) -> dict[str, tuple[str, str]]:
     """For each value that is only ever added to a stored vector: that vector, and the sum."""
-    stored, uses = _stored(graph), Counter(name for node in graph.node for name in node.input)
+    stored = _stored(graph)
+    uses = Counter(name for node in graph.node for name in node.input)
     return {
         value: (stored[bias].name, node.output[0])
         for node in graph.node
@@ -99,27 +103,30 @@ class _Writer:
         self.constants: list[TensorProto] = []
         self._rounded: dict[tuple[str, int | None], tuple[str, str]] = {}
         self._fixed: dict[str, tuple[str, str, str]] = {}
-        self._one, self._middle = self._constant(np.float32(1)), self._constant(np.uint8(_LARGEST + 1))
+        self._one = self._constant(np.float32(1))
+        self._middle = self._constant(np.uint8(_LARGEST + 1))
 
     def linear(self, inputs: str, weight: TensorProto, output: str) -> None:
+        """Add a linear layer that finds a scale for each token as it runs."""
         tokens, token_scales = self._round_tokens(inputs, weight.dims[0])
         weights, scales = self._round_table(weight, 0, _LARGEST_WEIGHT)
         operands = [tokens, weights, self._one, scales, self._middle]
         self._node("Mul", [self._node("MatMulIntegerToFloat", operands, domain=DOMAIN), token_scales], output)
 
     def fixed_linear(self, inputs: str, extent: Sequence[float], weight: TensorProto, bias: str, output: str) -> None:
-        """With one scale for all tokens, scaling and adding the bias are part of the product."""
+        """Add a linear layer with one scale for all tokens, so that scaling and the bias are part of the product."""
         if inputs not in self._fixed:
             low, high = min(extent[0], 0), max(extent[1], 1e-6)
             step = (high - low) / 255
-            scale, zero = self._constant(np.float32(step)), self._constant(np.uint8(round(-low / step)))
+            scale = self._constant(np.float32(step))
+            zero = self._constant(np.uint8(round(-low / step)))
             self._fixed[inputs] = self._node("QuantizeLinear", [inputs, scale, zero]), scale, zero
         tokens, scale, zero = self._fixed[inputs]
         weights, scales = self._round_table(weight, 0, _LARGEST_WEIGHT)
         self._node("MatMulIntegerToFloat", [tokens, weights, scale, scales, zero, "", bias], output, domain=DOMAIN)
 
     def lstm(self, inputs: str, extent: Sequence[float], weights: LstmWeights, output: str) -> None:
-        """An LSTM that reads `[token, batch, size]` from left to right, from a state of zeros."""
+        """Add an LSTM that reads `[token, batch, size]` from left to right, from a state of zeros."""
         node = self._node
         clipped = node("Clip", [inputs, *(self._constant(np.float32(bound)) for bound in extent)])
         shape = node("Concat", [node("Shape", [inputs], end=2), self._integers(SENTINELS)], axis=0)
@@ -149,7 +156,8 @@ class _Writer:
     def _round_tokens(self, values: str, size: int) -> tuple[str, str]:
         """`[..., size]` as unsigned bytes about their middle, and their scales, `[..., 1]`."""
         if (values, None) not in self._rounded:
-            node, constant = self._node, self._constant
+            node = self._node
+            constant = self._constant
             high, low = (node(reduction, [values], axes=[-1]) for reduction in ("ReduceMax", "ReduceMin"))
             peaks = node("Max", [high, node("Neg", [low]), constant(np.float32(1e-12))])
             scales = node("Mul", [peaks, constant(np.float32(1 / _LARGEST))])

@@ -37,6 +37,7 @@ class LstmWeights:
 
     @property
     def hidden_size(self) -> int:
+        """The number of units."""
         return int(self.recurrent.shape[2])
 
 

@@ -133,7 +133,8 @@ def _compare(original: Recognizer, backend: OnnxBackend) -> float:
     largest = 0.0
     for lengths in ([1], [2, 6, 4], [full, full // 2]):
         batch = _random_batch(original, lengths)
-        expected, actual = original.backend.scores(batch), backend.scores(batch)
+        expected = original.backend.scores(batch)
+        actual = backend.scores(batch)
         difference = float(np.abs((expected - actual) * batch.candidates).max())
         if not difference <= _ROUNDING * max(1, np.abs(expected * batch.candidates).max()):
             message = f"the export's scores differ from torch's by {difference:.3g}; nothing was written"

@@ -47,6 +47,7 @@ def write_path(path: Path) -> Iterator[Path]:
 
 
 def write_json(path: Path, value: Any) -> None:
+    """Write a JSON file, whole or not at all."""
     with write_file(path) as stream:
         stream.write(json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
 
@@ -168,7 +169,8 @@ def _exchange(first: Path, second: Path) -> bool:
     if sys.platform == "win32":
         return False
     libc = ctypes.CDLL(None)
-    one, other = os.fsencode(first), os.fsencode(second)
+    one = os.fsencode(first)
+    other = os.fsencode(second)
     if hasattr(libc, "renameat2"):
         return bool(libc.renameat2(_AT_FDCWD, one, _AT_FDCWD, other, _RENAME_EXCHANGE) == 0)
     return hasattr(libc, "renamex_np") and libc.renamex_np(one, other, _DARWIN_RENAME_SWAP) == 0

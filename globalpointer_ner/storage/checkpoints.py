@@ -65,13 +65,13 @@ def _migrated(state: dict[str, Any], version: int) -> dict[str, Any]:
 
 def _from_format_1(state: dict[str, Any]) -> dict[str, Any]:
     """The state in format 2. Format 1 kept all methods' state together, and named the adversary's weights otherwise."""
-    learner = state["learner"]
-    old = learner.pop("regularisers")
-    learner["methods"] = {name: {"multiplier": fields} for name, fields in old["multipliers"].items()}
+    training = state["learner"]
+    old = training.pop("regularisers")
+    training["methods"] = {name: {"multiplier": fields} for name, fields in old["multipliers"].items()}
     if old["rehearsal"]:
-        learner["methods"]["adversary"] |= {"recent": old["recent"], "adam": old["rehearsal"]}
-    renamed = {name: re.sub(r"^adversary\.", "adversary.classifier.", name) for name in learner["parameters"]}
-    learner["parameters"] = {renamed[name]: value for name, value in learner["parameters"].items()}
+        training["methods"]["adversary"] |= {"recent": old["recent"], "adam": old["rehearsal"]}
+    renamed = {name: re.sub(r"^adversary\.", "adversary.classifier.", name) for name in training["parameters"]}
+    training["parameters"] = {renamed[name]: value for name, value in training["parameters"].items()}
     return state
 
 

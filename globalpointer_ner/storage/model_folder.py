@@ -81,7 +81,7 @@ class Limits(_Stored):
 
 
 class Calibration(_Stored):
-    """A span with logit s is correct with probability sigmoid(scale * s + shift)."""
+    """The map from a logit s to the probability that its span is correct: sigmoid(scale * s + shift)."""
 
     scale: float = Field(default=1.0, gt=0)
     shift: float = 0.0
@@ -184,10 +184,12 @@ class ModelSettings(_Stored):
         )
 
     def save(self, folder: Path) -> None:
+        """Write `gpner.json` in this folder."""
         (folder / SETTINGS_FILE).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 
 def read_settings(folder: Path) -> ModelSettings:
+    """A model folder's `gpner.json`, in today's format."""
     path = folder / SETTINGS_FILE
     try:
         stored = json.loads(path.read_bytes())
@@ -206,6 +208,7 @@ def is_export(folder: Path, settings: ModelSettings) -> bool:
 
 
 def check_version(found: int, supported: int, location: str) -> None:
+    """Refuse a file that a newer release wrote."""
     if found > supported:
         raise ModelError(
             f"has format version {found}, and this gpner reads up to {supported}", location, "Upgrade gpner to open it."
@@ -213,6 +216,7 @@ def check_version(found: int, supported: int, location: str) -> None:
 
 
 def damaged(path: Path, reason: str) -> ModelError:
+    """The error for a stored file that is missing or cannot be read."""
     problem = f"is damaged ({reason})" if path.exists() else "is missing"
     return ModelError(problem, str(path), "Copy the whole model folder again, or train it again.")
 
@@ -230,7 +234,7 @@ def find_model(name: str | Path) -> Path:
 
 
 def is_hub_name(name: str) -> bool:
-    """A mistyped local path, such as `runs/nwes`, is not looked for on the hub."""
+    """Whether a model's name is for the hub. A mistyped local path, such as `runs/nwes`, is not."""
     path = Path(name)
     local = path.exists() or ("/" in name and path.parent.exists())
     return not local and re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name) is not None

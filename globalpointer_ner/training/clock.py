@@ -13,9 +13,11 @@ from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.progress import duration
 
 MOST_VALIDATIONS = 10
-# Fractions of the budget: what a run aims to use, what validations may take, and what steps get whatever else costs.
+# The fraction of the budget that a run aims to use.
 AIM = 0.97
+# The fraction that validations may take.
 VALIDATING = 0.05
+# The fraction that steps get, however long everything else takes.
 LEAST_FOR_STEPS = 0.2
 # The clock is first read after this many steps, and then each time that this fraction of the budget has passed.
 FIRST_READING = 4
@@ -29,13 +31,14 @@ TIMED_CHARACTERS = 4000
 
 
 class Stopwatch:
-    """The seconds that a run has used, from `start`."""
+    """The seconds that a run has used."""
 
     def __init__(self) -> None:
         self._start = time.monotonic()
 
     @property
     def seconds(self) -> float:
+        """The time so far."""
         return time.monotonic() - self._start
 
     def add(self, seconds: float) -> None:
@@ -44,6 +47,7 @@ class Stopwatch:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
+        """Leave the block's time out of the count."""
         before = self.seconds
         yield
         self.add(before - self.seconds)
@@ -93,6 +97,7 @@ class Clock:
         self._step_seconds_when_timed = math.inf
 
     def count_step(self, seconds: float) -> None:
+        """Note how long a step took."""
         self._recent.append(seconds)
 
     def is_due(self) -> bool:

@@ -12,11 +12,8 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from globalpointer_ner.errors import RunError, first_line
-from globalpointer_ner.nn.devices import choose_device, has_bf16, using_threads
+from globalpointer_ner.nn.devices import choose_device, using_threads
 from globalpointer_ner.training.launch import STEP_TIMEOUT, process_count, process_group
-
-# In a narrower encoder on a CPU, the casts to bf16 cost about what the products save.
-BF16_WIDTH = 256
 
 
 def training_device(name: str) -> torch.device:
@@ -29,15 +26,6 @@ def training_device(name: str) -> torch.device:
     device = choose_device(f"cuda:{os.environ.get('LOCAL_RANK', '0')}")
     torch.cuda.set_device(device)
     return device
-
-
-def resolve_precision(precision: str, device: torch.device, width: int) -> str:
-    """The named precision, or for `auto` the fastest for an encoder of this width."""
-    if precision != "auto":
-        return precision
-    if device.type == "cuda":
-        return "bf16" if has_bf16(device) else "fp16"
-    return "bf16" if width >= BF16_WIDTH and has_bf16(device) else "fp32"
 
 
 def with_shared_gradients(module: nn.Module, device: torch.device) -> nn.Module:

@@ -25,14 +25,17 @@ FIRST_PROCESS_TIMEOUT = timedelta(days=7)
 
 
 def process_rank() -> int:
+    """This process's number, from 0."""
     return int(os.environ.get("RANK", "0"))
 
 
 def process_count() -> int:
+    """How many processes train together."""
     return int(os.environ.get("WORLD_SIZE", "1"))
 
 
 def is_main_process() -> bool:
+    """Whether this is the first process, which alone writes files and reports."""
     return process_rank() == 0
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 @dataclass
 class LoopState:
-    """The loop's own state, which a checkpoint holds.
+    """The training loop's own state, which a checkpoint holds.
 
     Attributes:
         provisional: Whether the saved model is only a stand-in, which any later one replaces.

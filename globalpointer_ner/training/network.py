@@ -14,6 +14,7 @@ from globalpointer_ner.training.plan import Plan
 
 
 def build_model(plan: Plan, dataset: Dataset) -> SpanModel:
+    """The model before its first step, with weights that follow from the plan's seed."""
     name = dataset.pretrained.name
     torch.manual_seed(plan.seed)  # A new BiLSTM draws its weights.
     earlier = SpanModel.load(Path(name), dataset.earlier, plan.dropout) if dataset.earlier else None
@@ -29,12 +30,13 @@ def build_model(plan: Plan, dataset: Dataset) -> SpanModel:
     if earlier:
         # Both heads keep their rows in label order, and new labels come last.
         with torch.no_grad():
-            for name, old in earlier.added_parameters().items():
-                model.get_parameter(name)[: len(old)] = old
+            for parameter, old in earlier.added_parameters().items():
+                model.get_parameter(parameter)[: len(old)] = old
     return model.train()
 
 
 def suit_machine(model: SpanModel, device: torch.device, gradient_checkpointing: bool) -> None:
+    """Set the encoder up for speed on this device, or for less memory."""
     if device.type == "cpu":
         use_fast_dropout(model.encoder)
     if gradient_checkpointing:

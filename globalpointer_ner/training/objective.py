@@ -20,17 +20,22 @@ WEAK_MASKING = 0.15
 
 
 class Result(NamedTuple):
-    """A part's share of the step's objective, and of each of its named terms."""
+    """A part's contribution to the step's objective, and to each of its named terms."""
 
     total: Tensor
     terms: dict[str, Tensor]
 
 
 class Objective(nn.Module):
+    """The model and the methods as one module, whose forward pass gives the loss."""
+
     def __init__(self, model: SpanModel, methods: dict[str, Method], dataset: Dataset, freeze_embeddings: bool) -> None:
         super().__init__()
-        self.model, self.methods, self.dataset = model, methods, dataset
-        self.embeddings = table = model.encoder.get_input_embeddings()
+        self.model = model
+        self.methods = methods
+        self.dataset = dataset
+        table = model.encoder.get_input_embeddings()
+        self.embeddings = table
         if dataset.pretrained.is_new_bilstm:
             pretrained = load_word_embeddings(dataset.pretrained.source, dataset.pretrained.revision)
             self.embeddings = ProjectedEmbeddings(table, pretrained)
@@ -42,27 +47,28 @@ class Objective(nn.Module):
             self.add_module(name, method)
 
     def weights(self, progress: float) -> dict[str, float]:
-        """Those of the methods that are in use at this share of training."""
+        """By name, the weights of the methods that are in use at this fraction of the run."""
         weights = {name: method.weight(progress) for name, method in self.methods.items()}
         return {name: weight for name, weight in weights.items() if weight is not None}
 
     def forward(self, part: Part | None, step: Step, weights: Mapping[str, float]) -> Result:
-        """With no part, a zero that depends on every parameter: its backward pass makes DDP average the gradients."""
+        """A part's contribution to the step's objective.
+
+        With no part, it is a zero that depends on every parameter, whose backward pass makes DDP average the gradients.
+        """
         if part is None:
             touched = [parameter.flatten()[0] for parameter in self.parameters() if parameter.requires_grad]
             return Result(torch.stack(touched).sum() * 0, {})
         methods = {name: self.methods[name] for name in weights if part.kind in self.methods[name].reads}
         copies = max((method.dropout_passes for method in methods.values()), default=1)
         passes = Passes(self.model, self.embeddings, self.dataset, part, step, copies)
-        if part.weak and WEAK_MASKING:
-            passes.hide(
-                passes.batch.content
-                & (torch.rand(passes.batch.ids.shape, device=passes.batch.ids.device) < WEAK_MASKING)
-            )
+        if part.weak:
+            passes.hide_at_random(WEAK_MASKING)
         terms = {"loss": task_loss(passes)} if part.kind == "labelled" else {}
         summands = list(terms.values())
         for name, method in methods.items():
-            terms[method.term_name] = term = method.term(passes, weights[name])
+            term = method.term(passes, weights[name])
+            terms[method.term_name] = term
             summands.append(method.weighted(term, weights[name]))
         return Result(torch.stack(summands).sum(), {name: term.detach() for name, term in terms.items()})
 
@@ -74,7 +80,7 @@ class Objective(nn.Module):
 
 
 def task_loss(passes: Passes) -> Tensor:
-    """A span counts against the model only where its lack of a mark says that it is no entity."""
+    """GlobalPointer's loss. An unmarked span is a negative only in text that is fully annotated for its label."""
     known = passes.covered & passes.complete[:, None]
     judged = passes.batch.candidates & (passes.gold | known[:, :, None, None])
     return passes.mean(torch.stack([span_loss(scores, passes.gold, judged) for scores in passes.scores]).mean(0))

@@ -13,7 +13,7 @@ _MODEL = ("encoder", "head")
 
 
 def build_optimiser(objective: Objective, training: TrainingPlan) -> torch.optim.AdamW:
-    """Each group holds its `peak` rate. Only the matrices of linear layers decay."""
+    """AdamW, with each group's `peak` rate. Only the matrices of linear layers decay."""
     outside, inside = _layer_rates(objective.model.encoder, training)
     rates = {parameter: ("encoder", inside.get(parameter, outside)) for parameter in objective.parameters()}
     rates |= dict.fromkeys(objective.model.added_parameters().values(), ("head", training.head_learning_rate))

@@ -30,13 +30,17 @@ class Tensors(NamedTuple):
 
 
 class Output(NamedTuple):
+    """The encoder's last states, and the span scores."""
+
     encoded: Tensor
     scores: Tensor
 
 
 @dataclass
 class Passes:
-    """`encoded` and `scores` come from the shared pass, which has dropout and gradients.
+    """The forward passes over one part of a step, which the task loss and the methods have in common.
+
+    `encoded` and `scores` come from the shared pass, which has dropout and gradients.
 
     Attributes:
         table: The word embeddings that are being trained.
@@ -78,7 +82,8 @@ class Passes:
     @cached_property
     def covered(self) -> Tensor:
         """True where anyone looked for the label in the text, `[batch, label]`."""
-        labels, examples = self.dataset.settings.labels, self.part.examples
+        labels = self.dataset.settings.labels
+        examples = self.part.examples
         rows = [[example.labels is None or label in example.labels for label in labels] for example in examples]
         return torch.tensor(rows, device=self.embeddings.device)
 
@@ -87,12 +92,13 @@ class Passes:
         """True for texts in which every entity of those labels was marked, `[batch]`."""
         return torch.tensor([example.complete for example in self.part.examples], device=self.embeddings.device)
 
-    def hide(self, tokens: Tensor) -> None:
-        """Blank these words, `[batch, token]`, in the shared pass, which must not have been made yet."""
-        self._hidden = tokens
+    def hide_at_random(self, fraction: float) -> None:
+        """Blank this fraction of the tokens in the shared pass, which must not have been made yet."""
+        ids = self.batch.ids
+        self._hidden = self.batch.content & (torch.rand(ids.shape, device=ids.device) < fraction)
 
     def clean(self) -> Output:
-        """Without dropout or gradients, in the precision that is in force."""
+        """A pass without dropout or gradients, in the precision that is in force."""
         half = torch.is_autocast_enabled(self.embeddings.device.type)
         if half not in self._clean:
             with self.dropout_off(), torch.no_grad():
@@ -101,7 +107,7 @@ class Passes:
         return self._clean[half]
 
     def score(self, embeddings: Tensor) -> Tensor:
-        """A pass of the caller's own, on other embeddings."""
+        """The span scores of a new pass, on the caller's embeddings."""
         return self._head(self.model.encode(embeddings, self.batch.attention))
 
     def references(self) -> "Passes":
@@ -109,11 +115,12 @@ class Passes:
         return replace(self, part=Part(self.part.kind, self.part.references, []))
 
     def mean(self, values: Tensor) -> Tensor:
-        """This batch's share of the mean of `[batch, label]` values over the whole step's texts of its stream."""
+        """This batch's part of the mean of `[batch, label]` values over the whole step's texts of its stream."""
         return values.sum() / (self.step.texts[self.part.kind] * values.shape[1])
 
     @contextmanager
     def dropout_off(self) -> Iterator[None]:
+        """Turn dropout off inside the block."""
         was_training = self.model.training
         self.model.eval()
         try:

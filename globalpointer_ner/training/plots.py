@@ -11,7 +11,7 @@ Events = Sequence[Mapping[str, Any]]
 
 
 def plot_curves(events: Events, path: Path, terms: Sequence[str] = ()) -> None:
-    """The task loss and the methods' `terms`, beside the dev scores."""
+    """Plot the task loss and the methods' `terms`, beside the dev scores."""
     figure = Figure(figsize=(10, 3.6), layout="constrained")
     losses, scores = figure.subplots(1, 2)
     _lines(losses, events, ("loss", *terms), "Training")
@@ -22,7 +22,7 @@ def plot_curves(events: Events, path: Path, terms: Sequence[str] = ()) -> None:
 
 
 def plot_panels(events: Events, panels: Mapping[str, Sequence[str]], path: Path) -> None:
-    """`panels` gives each one's title, and the logged values that it shows."""
+    """Plot logged values side by side. `panels` maps each title to the names of its values."""
     figure = Figure(figsize=(5 * len(panels), 3.6), layout="constrained")
     for axes, (title, names) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True):
         _lines(axes, events, names, title)
@@ -30,7 +30,7 @@ def plot_panels(events: Events, panels: Mapping[str, Sequence[str]], path: Path)
 
 
 def plot_sweep(sweep: Mapping[str, Any], path: Path) -> None:
-    """A dot for each seed and a bar for the mean."""
+    """Plot each arm's F1: a dot for each seed, and a bar for the mean."""
     arms = sweep["arms"]
     names = [name for name in ("dev_f1", "test_f1") if all(name in arm["measures"] for arm in arms)]
     figure = Figure(figsize=(3 + 4 * len(names), 1.2 + 0.35 * len(arms)), layout="constrained")

@@ -35,7 +35,8 @@ class TrainingState:
         self.training = training
         self.seed = plan.seed
         self.dataset = dataset
-        self.device = device = training_device(training.device)
+        device = training_device(training.device)
+        self.device = device
         self.streams = Streams(dataset, training, plan.seed)
         # The steps that the run's epochs have, which no revision of the schedule goes past.
         self.most_steps = self.streams.epochs.epoch_ends(training.epochs)[-1] if training.epochs else math.inf
@@ -57,7 +58,7 @@ class TrainingState:
         self.optimiser = build_optimiser(self.objective, training)
         self.half = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(training.precision)
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.half == torch.float16)
-        self.splits = training.accumulation
+        self.accumulation = training.accumulation
 
     def relabel_before(self, number: int) -> None:
         """Relabel the weak texts, if step `number` begins a new round."""
@@ -84,7 +85,8 @@ class TrainingState:
         self.scaler.step(self.optimiser)
         self.scaler.update()
         self.optimiser.zero_grad()
-        self._seed(number, "rehearsal")  # The same on every rank, so that what methods learn alone stays equal.
+        # The same seed on every rank, so that what methods learn in `after_step` stays equal.
+        self._seed(number, "rehearsal")
         for name, weight in weights.items():
             method = self.methods[name]
             logged |= method.after_step(logged, step) | {f"{name}_weight": weight}
@@ -116,18 +118,19 @@ class TrainingState:
         self.objective.train()
 
     def state_dict(self) -> dict[str, Any]:
-        """No random state and no position in the data: both follow from the seed and the step's number."""
+        """What a checkpoint holds. Random state and the place in the data follow from the seed and the step."""
         return {
             "parameters": {name: value.detach() for name, value in self._trained().items()},
             "optimiser": self.optimiser.state_dict(),
             "scaler": self.scaler.state_dict(),
             "methods": {name: method.state() for name, method in self.methods.items()},
-            "splits": self.splits,
+            "splits": self.accumulation,
             "stages": self.stages.state() if self.stages else None,
         }
 
     @torch.no_grad()
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Take back what `state_dict` gave."""
         for name, parameter in self._trained().items():
             parameter.copy_(state["parameters"][name])
         self.optimiser.load_state_dict(state["optimiser"])
@@ -135,7 +138,7 @@ class TrainingState:
             self.scaler.load_state_dict(state["scaler"])
         for name, own in state["methods"].items():
             self.methods[name].restore(own)
-        self.splits = max(self.splits, state["splits"])
+        self.accumulation = max(self.accumulation, state["splits"])
         if self.stages:
             self.stages.restore(state["stages"])
             self.streams.use_weak(self.stages.documents)
@@ -146,7 +149,7 @@ class TrainingState:
     def _try_local_gradients(
         self, number: int, step: Step, weights: Mapping[str, float], names: list[str]
     ) -> Tensor | None:
-        """This process's share of each named term; None if memory ran out."""
+        """This process's part of each named term; None if memory ran out."""
         rank = process_rank()
         processes = process_count()
         self._seed(number, f"rank {rank}")
@@ -155,7 +158,7 @@ class TrainingState:
         totals = torch.zeros(len(names), device=self.device)
         try:
             with self.wrapped.no_sync() if processes > 1 else nullcontext():
-                for part in step.pieces(rank, processes, self.splits):
+                for part in step.pieces(rank, processes, self.accumulation):
                     # Some versions of torch would reuse a teacher's casts, which carry no gradient, for its student.
                     with torch.autocast(self.device.type, self.half, self.half is not None, cache_enabled=False):
                         result = self.wrapped(part, step, weights)
@@ -171,13 +174,15 @@ class TrainingState:
     def _split_further(self, step: Step) -> None:
         self.optimiser.zero_grad()
         rows = math.ceil(max(len(part.examples) for part in step.parts) / process_count())
-        if self.splits >= rows:
+        if self.accumulation >= rows:
             raise RunError(
                 "out of memory with a single window in the batch",
                 hint="Lower `model.max_length` or `model.layers`, or set `training.gradient_checkpointing: true`.",
             )
-        self.splits *= 2
-        logger.warning("Out of memory; going on with each batch in %d passes, which learns the same.", self.splits)
+        self.accumulation *= 2
+        logger.warning(
+            "Out of memory; going on with each batch in %d passes, which learns the same.", self.accumulation
+        )
 
     def _require_finite(self, number: int, values: dict[str, float]) -> None:
         if broken := next((name for name, value in values.items() if not math.isfinite(value)), None):

@@ -23,6 +23,8 @@ Arms = dict[str, dict[str, Any]]
 
 @dataclass(frozen=True)
 class Trial:
+    """One run of a sweep: an arm with one seed."""
+
     arm: str
     config: Config
 
@@ -65,7 +67,10 @@ def plan_trials(config_path: Path, overrides: Sequence[str], arms: Arms, seeds: 
 
 
 def run_trials(trials: Sequence[Trial], overwrite: bool, keep_models: bool) -> None:
-    """Earlier runs all go before the first new one begins, so that a stopped sweep never mixes old and new."""
+    """Train each trial that has not finished.
+
+    With `overwrite`, all earlier runs go before the first new one begins, so a stopped sweep never mixes old and new.
+    """
     folders = [RunFolder(trial.config.output_dir) for trial in trials]
     for folder in folders if overwrite and is_main_process() else ():
         with folder.locked():

@@ -42,6 +42,8 @@ def fit(
 
 
 class _Trainer:
+    """One process's training loop. Only the first process writes to the run's folder."""
+
     def __init__(
         self,
         plan: Plan,
@@ -103,7 +105,7 @@ class _Trainer:
         )
 
     def _restore(self) -> LoopState:
-        """The first process reads the checkpoint and hands it on, so machines need no shared disk."""
+        """Load the newest checkpoint, if any. The first process hands it on, so machines need no shared disk."""
         stored = from_first_process(lambda: load_checkpoint(self.folder.checkpoints))
         loop = LoopState(**stored["progress"]) if stored else LoopState()
         if stored:
@@ -133,7 +135,7 @@ class _Trainer:
             self.board.write(self.loop.step, values)
 
     def _validation_is_due(self) -> bool:
-        """By default after each epoch, or each few where epochs are so many that scoring would outweigh them."""
+        """Whether to validate now: by default after each epoch, but at most `MOST_VALIDATIONS` times a run."""
         step = self.loop.step
         every = self.plan.training.eval_steps
         if step == self.state.schedule.steps:
@@ -155,8 +157,8 @@ class _Trainer:
         scores, settings = validate(self.state, self.splits.dev, self.plan.tune_threshold)
         f1 = scores["f1"]
         # An incompletely annotated dev set cannot choose: it would favour the model that finds least.
-        blind = not any(document.complete for document in self.splits.dev) and loop.step < steps
-        provisional = blind or self.state.schedule.progress(loop.step) <= self.state.teaches_from
+        cannot_choose = not any(document.complete for document in self.splits.dev) and loop.step < steps
+        provisional = cannot_choose or self.state.schedule.progress(loop.step) <= self.state.teaches_from
         if loop.provisional and not provisional:
             loop.best_f1 = -1.0
         loop.provisional = provisional
@@ -177,13 +179,14 @@ class _Trainer:
             save_model(self.state, settings.model_copy(update={"training": facts}), self.folder.model)
 
     def _clock_is_due(self) -> bool:
-        """Never among steps that a resumed run takes again, as their decisions are on record."""
+        """Whether to read the clock: never in steps that a resumed run repeats, whose decisions are on record."""
         decided_until = max((step for step, _ in self.state.schedule.revisions), default=0)
         if not self.clock or not is_main_process():
             return False
         return decided_until < self.loop.step < self.state.schedule.steps and self.clock.is_due()
 
     def _follow_clock(self) -> None:
+        """Let the clock decide the run's length, and record any change in the plan."""
         step = self.loop.step
         schedule = self.state.schedule
         every = self.plan.training.eval_steps
@@ -223,7 +226,7 @@ class _Trainer:
         return overdue or bool(training.checkpoint_steps and self.loop.step % training.checkpoint_steps == 0)
 
     def _checkpoint(self) -> None:
-        """The other processes wait, since a launcher ends them all as soon as one exits."""
+        """Save a checkpoint. The other processes wait, since a launcher ends them all as soon as one exits."""
 
         def save() -> None:
             self.loop.elapsed = self.stopwatch.seconds

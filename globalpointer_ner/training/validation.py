@@ -15,35 +15,35 @@ from globalpointer_ner.training.launch import from_every_process, process_count,
 from globalpointer_ner.training.step import TrainingState
 
 
-def validate(state: TrainingState, dev: Sequence[Document], tune: bool = True) -> tuple[dict[str, Any], ModelSettings]:
+def validate(state: TrainingState, dev: Sequence[Document], tune: bool) -> tuple[dict[str, Any], ModelSettings]:
     """Dev scores, and the settings that give them. With `tune`, dev may move the threshold."""
     planned = state.dataset.settings
     # Where entities were never marked, right answers would count as wrong ones.
-    whole = [document for document in dev if document.complete]
-    dev = whole or dev
+    complete = [document for document in dev if document.complete]
+    dev = complete or dev
     raw = _predict(state, dev, min(MIN_LOGIT, planned.threshold) if tune else planned.threshold)
-    settings = (fit_decisions if whole else fit_despite_gaps)(planned, dev, raw, tune)
+    settings = (fit_decisions if complete else fit_despite_gaps)(planned, dev, raw, tune)
     if tune and state.dataset.earlier:
         settings = _keep_thresholds(settings, state.dataset.earlier, dev)
     if tune:
         settings = with_language_thresholds(settings, state, dev)
-    floor = minimum_logits(settings)
-    if len(set(floor.values())) > 1:  # A span that fails its own label's may have displaced one that passes.
-        raw = _predict(state, dev, floor)
+    min_logits = minimum_logits(settings)
+    if len(set(min_logits.values())) > 1:  # A span under its label's threshold may have displaced another.
+        raw = _predict(state, dev, min_logits)
     return Evaluation(dev, [above(entities, settings) for entities in raw]).scores, settings
 
 
-def _predict(state: TrainingState, dev: Sequence[Document], floor: Threshold) -> list[list[RawSpan]]:
+def _predict(state: TrainingState, dev: Sequence[Document], min_logits: Threshold) -> list[list[RawSpan]]:
     """Spans with their logits. Each process takes its part of the documents."""
     own = range(process_rank(), len(dev), process_count())
     with state.recognizer() as recognizer:
-        found = list(recognizer.raw_stream([dev[index].text for index in own], floor))
-    shares: dict[int, list[RawSpan]] = dict(from_every_process(list(zip(own, found, strict=True))))
-    return judged(dev, [shares[index] for index in range(len(dev))])
+        found = list(recognizer.raw_stream([dev[index].text for index in own], min_logits))
+    by_index: dict[int, list[RawSpan]] = dict(from_every_process(list(zip(own, found, strict=True))))
+    return judged(dev, [by_index[index] for index in range(len(dev))])
 
 
 def _keep_thresholds(settings: ModelSettings, earlier: ModelSettings, dev: Sequence[Document]) -> ModelSettings:
-    """The earlier model's, for its labels of which dev says nothing. A handful of entities does not recalibrate it."""
+    """The settings with the earlier model's thresholds for labels that dev lacks, or calibration if dev is tiny."""
     if sum(len(document.spans) for document in dev) < MIN_ENTITIES:
         return settings.model_copy(update={"calibration": earlier.calibration})
     silent = (label for label in earlier.labels if not any(document.covers(label) for document in dev))
@@ -52,7 +52,7 @@ def _keep_thresholds(settings: ModelSettings, earlier: ModelSettings, dev: Seque
 
 
 def with_language_thresholds(settings: ModelSettings, state: TrainingState, dev: Sequence[Document]) -> ModelSettings:
-    """Those that methods learnt without labels, for languages of which dev says nothing."""
+    """The settings, with the thresholds that methods have learnt for languages that dev lacks."""
     known = {document.language for document in dev}
     learnt = {name: value for name, value in settings.language_thresholds.items() if name not in known}
     for method in state.methods.values():
@@ -61,6 +61,7 @@ def with_language_thresholds(settings: ModelSettings, state: TrainingState, dev:
 
 
 def save_model(state: TrainingState, settings: ModelSettings, folder: Path) -> None:
+    """Replace the model in `folder` with the one in training."""
     with publish(folder) as draft:
         state.objective.current_model().save(draft)
         state.dataset.pretrained.tokenizer.save_pretrained(draft)

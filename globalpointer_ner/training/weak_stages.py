@@ -54,6 +54,7 @@ class WeakStages:
         return ROUNDS - 1 - self.round
 
     def at(self, progress: float) -> Stage:
+        """The stage at this fraction of the run."""
         number = min(ROUNDS - 1, int(progress * ROUNDS))
         return Stage(number, weak=progress * ROUNDS - number <= 1 - self.gold_fraction)
 
@@ -69,11 +70,12 @@ class WeakStages:
         self.round = number
 
     def state(self) -> dict[str, Any]:
-        """For a checkpoint. The first round's labels follow from the data."""
+        """What a checkpoint holds. The first round's labels follow from the data, and are left out."""
         relabelled = self.documents if self.round else []
         return {"round": self.round, "entities": [[span.key for span in each.spans] for each in relabelled]}
 
     def restore(self, state: dict[str, Any]) -> None:
+        """Take back what `state` gave."""
         self.round = state["round"]
         if self.round:
             self.documents = [

@@ -4,7 +4,7 @@ import yaml
 
 from globalpointer_ner.config import load_config
 from globalpointer_ner.nn.devices import cpu_has_bf16
-from globalpointer_ner.training.distributed import resolve_precision
+from globalpointer_ner.training.planning.precision import resolve_precision
 
 from support.learning import make_state
 from support.running import EVERY_METHOD, toy_config, train

@@ -6,7 +6,7 @@ that the head reads, with loss L_adv.
     the model learns        L + λ · L̄ · C(z), where C is the confusion loss, or −L_adv for plain reversal
     each step               λ ← clip(λ + rate · (ε − L_adv) / ln K, 0, max_weight), damped as in `Multiplier`
 
-Chance loss is ln K for K languages. A good classifier never does worse, so ε is a share of it, or λ could only rise.
+Chance loss is ln K for K languages. A good classifier never does worse, so ε is a fraction of it, or λ could only rise.
 L̄ is the recent mean of L. With it and ln K, λ means the same for any number of labels or languages, early or late.
 """
 
@@ -34,8 +34,9 @@ from globalpointer_ner.training.methods.multiplier import Multiplier
 from globalpointer_ner.training.passes import Passes
 from globalpointer_ner.training.plots import plot_panels
 
-# The classifier rehearses on the token states of this many recent steps, so many tokens at a time.
-RECENT_STEPS, REHEARSAL_TOKENS = 8, 512
+# The classifier's extra steps draw on the token states of this many recent steps, so many tokens at a time.
+RECENT_STEPS = 8
+EXTRA_STEP_TOKENS = 512
 # L̄ is the mean over so many steps.
 LOSS_STEPS = 20
 
@@ -43,6 +44,8 @@ Seen = tuple[Tensor, Tensor]  # Token states, and the number of each one's langu
 
 
 class Adversary(Method):
+    """A language classifier on the features that the head reads, which the model learns to confuse."""
+
     term_name = "adversary_loss"
     reads = frozenset({"labelled", "unlabelled"})
     cost = 0.8
@@ -50,7 +53,8 @@ class Adversary(Method):
 
     def __init__(self, settings: schema.Adversary, dataset: Dataset) -> None:
         super().__init__(settings, dataset)
-        self.languages, self.learning_rate = dataset.languages, settings.learning_rate
+        self.languages = dataset.languages
+        self.learning_rate = settings.learning_rate
         self.projected = dataset.settings.projection is not None
         width = dataset.settings.projection or dataset.pretrained.width
         self.classifier = LanguageAdversary(width, settings.hidden_size, len(self.languages))
@@ -65,7 +69,7 @@ class Adversary(Method):
 
     @classmethod
     def is_on(cls, settings: schema.Adversary) -> bool:
-        """At weight 0 the classifier still learns, and shows how plain the language is."""
+        """Always: at weight 0 the classifier still learns, and shows how easily the language is told."""
         return True
 
     @classmethod
@@ -85,11 +89,13 @@ class Adversary(Method):
         self.seen = []
 
     def term(self, passes: Passes, weight: float) -> Tensor:
-        """Each language in the step weighs the same, whatever its tokens, so chance loss is ln K."""
-        content, totals = passes.batch.content, passes.step.language_tokens
-        rows, names = content.nonzero()[:, 0], [example.language for example in passes.part.examples]
+        """The classifier's loss. Each language weighs the same, whatever its tokens, so chance loss is ln K."""
+        content = passes.batch.content
+        totals = passes.step.language_tokens
+        rows = content.nonzero()[:, 0]
+        names = [example.language for example in passes.part.examples]
         languages = torch.tensor([self.languages.index(name) for name in names], device=rows.device)[rows]
-        shares = torch.tensor([1 / totals[name] for name in names], device=rows.device)[rows]
+        token_weights = torch.tensor([1 / totals[name] for name in names], device=rows.device)[rows]
         tokens = passes.model.project(passes.encoded[content])
         self.seen.append((tokens.detach().float().cpu(), languages.cpu()))
         tokens = self._standardised(tokens)
@@ -100,10 +106,10 @@ class Adversary(Method):
         else:
             confusion = weight * self.classifier.confusion(tokens)
             losses = self.classifier(tokens.detach(), languages) + (confusion - confusion.detach())
-        return (losses * shares).sum() / len(totals)
+        return (losses * token_weights).sum() / len(totals)
 
     def weighted(self, term: Tensor, weight: float) -> Tensor:
-        """λ has acted on the features' gradient alone, so that the classifier keeps learning when it is 0."""
+        """The term itself: λ scales only the features' gradient, so the classifier keeps learning when it is 0."""
         return term
 
     def after_step(self, terms: Mapping[str, float], step: Step) -> dict[str, float]:
@@ -128,32 +134,28 @@ class Adversary(Method):
 
     @classmethod
     def plot(cls, events: Sequence[Mapping[str, Any]], path: Path) -> None:
-        plot_adversary(events, path)
+        loss = {"The adversary's loss, and its target ε": ("adversary_loss", "adversary_target")}
+        plot_panels(events, loss | {"Its weight λ": ("adversary_weight",)}, path)
 
     def _standardised(self, tokens: Tensor) -> Tensor:
-        """By the recent ones, so that a projection cannot hide the language by whispering it."""
+        """The features, standardised by recent ones, so that a projection cannot hide the language by its scale."""
         if not self.projected or not self.recent:
             return tokens
         spread, mean = torch.std_mean(_joined(self.recent)[0].to(tokens.device), dim=0, correction=0)
         return (tokens - mean) / spread.clamp_min(1e-3)
 
     def _rehearse(self, seen: Sequence[Seen]) -> None:
-        """Train the classifier alone. One that lags behind the encoder is fooled while the language stays plain."""
+        """Train the classifier alone. One that lags behind the encoder is fooled while the language still shows."""
         device = next(self.parameters()).device
         self.recent.append(_joined(seen))
         states, languages = _joined(self.recent)
         states = self._standardised(states)
         evenly = 1 / languages.bincount()[languages]
         for _ in range(self.settings.extra_steps):
-            chosen = torch.multinomial(evenly, REHEARSAL_TOKENS, replacement=True)
+            chosen = torch.multinomial(evenly, EXTRA_STEP_TOKENS, replacement=True)
             self.classifier(states[chosen].to(device), languages[chosen].to(device)).mean().backward()
             self.rehearsal.step()
             self.rehearsal.zero_grad()
-
-
-def plot_adversary(events: Sequence[Mapping[str, Any]], path: Path) -> None:
-    loss = {"The adversary's loss, and its target ε": ("adversary_loss", "adversary_target")}
-    plot_panels(events, loss | {"Its weight λ": ("adversary_weight",)}, path)
 
 
 def _joined(seen: Sequence[Seen]) -> Seen:

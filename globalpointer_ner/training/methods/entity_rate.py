@@ -9,8 +9,11 @@ from typing import NamedTuple
 
 from globalpointer_ner.training.methods.multiplier import Multiplier
 
-# The thresholds between which μ moves, and the score above which a span is plausible.
-HIGHEST, LOWEST, PLAUSIBLE = 0.0, -1.0, -1.0
+# The thresholds between which μ moves.
+HIGHEST = 0.0
+LOWEST = -1.0
+# The logit above which a span is plausible.
+PLAUSIBLE = -1.0
 # A wrong tag costs once, and a wrong pseudo-label is learnt. So tagging is more lenient than teaching, by this much.
 LENIENCE = 0.75
 # The plausible spans are counted only until there are this many, since later the model has learnt from its own tags.
@@ -20,7 +23,7 @@ STEP = 0.04
 
 
 class Tally(NamedTuple):
-    """Of some text in one language."""
+    """The tokens in some text of one language, the entities found in it, and its plausible spans."""
 
     tokens: int
     found: int
@@ -29,10 +32,10 @@ class Tally(NamedTuple):
 
 @dataclass
 class EntityRate:
-    """The wanted rate is the labelled text's, or that of plausible spans if it is lower.
+    """A language's threshold, which moves until the model finds entities at the wanted rate.
 
-    Corpora differ severalfold in how many names they hold, and a model that is made to find as many as a richer one
-    has will invent them.
+    That rate is the labelled text's, or that of plausible spans if it is lower. Corpora differ severalfold in how many
+    names they hold, and a model that is made to find as many as a richer one has will invent them.
     """
 
     labelled_rate: float
@@ -42,11 +45,14 @@ class EntityRate:
 
     @property
     def threshold(self) -> float:
+        """The logit above which a span becomes a pseudo-label."""
         return HIGHEST - self.multiplier.weight
 
     def update(self, tally: Tally) -> None:
+        """Move the threshold, given one step's counts."""
         if self.plausible < ENOUGH:
-            self.tokens, self.plausible = self.tokens + tally.tokens, self.plausible + tally.plausible
+            self.tokens += tally.tokens
+            self.plausible += tally.plausible
         wanted = tally.tokens * min(self.labelled_rate, self.plausible / self.tokens)
         # A large batch is as sure of its shortfall as a small one, and must not overshoot.
         self.multiplier.update((wanted - tally.found) / max(1.0, STEP * wanted))

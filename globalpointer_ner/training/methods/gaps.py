@@ -1,8 +1,8 @@
-"""Learn from text in which some entities were never marked. There, the task loss's second half becomes
+"""Incomplete annotation: text in which some entities were never marked. The task loss's second half becomes
 
     log(1 + Σ_{N − B} e^s)        N: the unmarked spans; B: those of them that the model half believes in
 
-B is what decoding keeps above a low score, with gold outranking whatever would overlap it. Those spans are taught
+B is what decoding keeps above a low logit, with gold outranking whatever would overlap it. Those spans are taught
 neither way: taught as entities, they would feed the model its own mistakes. B is empty at first, while the model
 knows nothing.
 """
@@ -20,13 +20,16 @@ from globalpointer_ner.training.passes import Passes, decoded
 
 
 class Gaps(Method):
+    """The loss on the unmarked spans of sources with `complete: false`."""
+
     term_name = "gaps_loss"
     reads = frozenset({"labelled"})
     settings: schema.Gaps
 
     def __init__(self, settings: schema.Gaps, dataset: Dataset) -> None:
         super().__init__(settings, dataset)
-        self.decoding, self.nesting = dataset.settings.decoding, Nesting.of(dataset.settings)
+        self.decoding = dataset.settings.decoding
+        self.nesting = Nesting.of(dataset.settings)
 
     @classmethod
     def is_on(cls, settings: schema.Gaps) -> bool:
@@ -41,7 +44,8 @@ class Gaps(Method):
         return 1.0 if progress > self.settings.start else 0.0
 
     def term(self, passes: Passes, weight: float) -> Tensor:
-        candidates, gold = passes.batch.candidates, passes.gold
+        candidates = passes.batch.candidates
+        gold = passes.gold
         negatives = candidates & ~gold
         if weight:
             belief = (passes.scores[0].detach() - self.settings.above).masked_fill(gold, torch.inf)

@@ -22,13 +22,16 @@ class Multiplier:
 
     @classmethod
     def fixed(cls, weight: float) -> "Multiplier":
+        """A multiplier that stays at this weight."""
         return cls(rate=0.0, cap=weight, value=weight)
 
     @property
     def weight(self) -> float:
+        """The weight for the next step."""
         return self._clip(self.value + self.damping * self.violation)
 
     def update(self, violation: float) -> None:
+        """Take one step of gradient ascent."""
         self.violation = violation
         self.value = self._clip(self.value + self.rate * violation)
 

@@ -3,7 +3,7 @@
     objective = (L(s) + L(t)) / 2 + α · D(s, t)        with gradient through both
 
 A learned α is the multiplier of the constraint d ≤ target, where d is D for each gold entity. Dropout disturbs some
-encoders far more than others, so the target is a share of d over the method's first steps, unless it is given:
+encoders far more than others, so the target is a fraction of d over the method's first steps, unless it is given:
 
     α ← clip(α + rate · (d − target) / (d + target), 0, max_weight)
 """
@@ -27,6 +27,8 @@ FIRST_STEPS = 10
 
 
 class RDrop(Method):
+    """The divergence between two passes with different dropout."""
+
     term_name = "rdrop_divergence"
     reads = frozenset({"labelled"})
     dropout_passes = 2
@@ -65,4 +67,5 @@ class RDrop(Method):
         return {"multiplier": asdict(self.multiplier), "first": self.first}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.multiplier, self.first = Multiplier(**state["multiplier"]), state.get("first", [])
+        self.multiplier = Multiplier(**state["multiplier"])
+        self.first = state.get("first", [])

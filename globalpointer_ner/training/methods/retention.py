@@ -23,6 +23,8 @@ NO_ENTITY = -10.0
 
 
 class Retention(Method):
+    """The divergence from the `start_from` model's scores."""
+
     term_name = "retention_divergence"
     reads = frozenset({"labelled", "replay"})
     settings: schema.Retention

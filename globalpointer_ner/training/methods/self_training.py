@@ -2,7 +2,7 @@
 
     objective = L + w · L(scores with dropout and some words hidden, against the entities decoded from s)
 
-The hidden words make the pupil learn the contexts in which the teacher found entities. With `hold_rate`, s is first
+The hidden words make the model learn the contexts in which it found entities. With `hold_rate`, s is first
 shifted by each language's own threshold, which `EntityRate` learns.
 """
 
@@ -10,7 +10,6 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from globalpointer_ner.config import schema
@@ -30,6 +29,8 @@ DOUBTFUL = -3.0
 
 
 class SelfTraining(Method):
+    """The task loss on unlabelled text, against the model's own pseudo-labels."""
+
     term_name = "self_training_loss"
     reads = frozenset({"unlabelled"})
     cost = 0.7
@@ -38,8 +39,9 @@ class SelfTraining(Method):
     def __init__(self, settings: schema.SelfTraining, dataset: Dataset) -> None:
         super().__init__(settings, dataset)
         self.teaches_from = settings.start
-        self.decoding, self.nesting = dataset.settings.decoding, Nesting.of(dataset.settings)
-        self.taught = {UNKNOWN_LANGUAGE, *(example.language for example in dataset.labelled)}
+        self.decoding = dataset.settings.decoding
+        self.nesting = Nesting.of(dataset.settings)
+        self.labelled_languages = {UNKNOWN_LANGUAGE, *(example.language for example in dataset.labelled)}
         rate = sum(len(example.gold) for example in dataset.labelled) / sum(map(len, dataset.labelled))
         self.rates = {language: EntityRate(rate) for language in dataset.unlabelled if settings.hold_rate}
         self.tallies: list[tuple[str, Tally]] = []
@@ -48,13 +50,19 @@ class SelfTraining(Method):
         self.tallies = []
 
     def term(self, passes: Passes, weight: float) -> Tensor:
-        batch, clean, language = passes.batch, passes.clean().scores, passes.part.examples[0].language
+        batch = passes.batch
+        clean = passes.clean().scores
+        language = passes.part.examples[0].language
+
+        def count_above(min_logit: float) -> int:
+            return int(decoded(clean - min_logit, batch.candidates, self.decoding, self.nesting).sum())
+
         if language in self.rates:
-            floors = self.rates[language].threshold, PLAUSIBLE
-            found = (decoded(clean - floor, batch.candidates, self.decoding, self.nesting) for floor in floors)
-            self.tallies.append((language, Tally(*(int(marks.sum()) for marks in (batch.content, *found)))))
-            clean = clean - floors[0]
-        passes.hide(batch.content & (torch.rand(batch.ids.shape, device=clean.device) < self.settings.masking))
+            threshold = self.rates[language].threshold
+            tally = Tally(int(batch.content.sum()), count_above(threshold), count_above(PLAUSIBLE))
+            self.tallies.append((language, tally))
+            clean = clean - threshold
+        passes.hide_at_random(self.settings.masking)
         return passes.mean(pseudo_label_loss(passes.scores[0], clean, batch.candidates, self.decoding, self.nesting))
 
     def after_step(self, terms: Mapping[str, float], step: Step) -> dict[str, float]:
@@ -65,7 +73,7 @@ class SelfTraining(Method):
         return {f"threshold_{language}": rate.threshold for language, rate in self.rates.items()}
 
     def language_thresholds(self) -> dict[str, float]:
-        new = (name for name, rate in self.rates.items() if rate.tokens and name not in self.taught)
+        new = (name for name, rate in self.rates.items() if rate.tokens and name not in self.labelled_languages)
         return {name: self.rates[name].threshold - LENIENCE for name in new}
 
     def state(self) -> dict[str, Any]:

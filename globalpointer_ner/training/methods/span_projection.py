@@ -1,4 +1,4 @@
-"""Carry a text's entities over to its translation, across tokens that are each other's nearest (as SimAlign does)."""
+"""Project a text's entities onto its translation, across tokens that are each other's nearest (as SimAlign does)."""
 
 from typing import NamedTuple
 
@@ -6,21 +6,28 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize, pad
 
-# The share of a pair's tokens that must be matched. Unrelated sentences have about 0.3, and translations 0.6.
+# The fraction of a pair's tokens that must be matched. Unrelated sentences have about 0.3, and translations 0.6.
 LEAST_MATCHED = 0.42
-# How well a span must cover an entity's tokens, as an F1 over them, and what a point of its own score adds to that.
-LEAST_OVERLAP, OWN_SCORE = 0.5, 0.15
+# How well a span must cover an entity's tokens, as an F1 over them.
+LEAST_OVERLAP = 0.5
+# What a point of the span's own logit, within `_OWN_RANGE`, adds to that F1 when spans are ranked.
+OWN_SCORE = 0.15
 _OWN_RANGE = (-10.0, 2.0)
 
 
 class Projected(NamedTuple):
-    """`spans` is `[batch, label, start, width]`. `sound` is true for pairs that align well, `[batch]`."""
+    """Entities that were projected onto translations.
+
+    Attributes:
+        spans: True at each, `[batch, label, start, width]`.
+        usable: True for pairs in which every entity found a span, `[batch]`.
+    """
 
     spans: Tensor
-    sound: Tensor
+    usable: Tensor
 
 
-def likeness(embeddings: Tensor, states: Tensor) -> Tensor:
+def matching_features(embeddings: Tensor, states: Tensor) -> Tensor:
     """Features to match tokens by. Embeddings tie a copied name to itself, and states tie words that translate."""
     return torch.cat([normalize(values.detach().float(), dim=-1) for values in (embeddings, states)], dim=-1)
 
@@ -38,12 +45,12 @@ def match_tokens(first: Tensor, second: Tensor, first_content: Tensor, second_co
 
 
 def well_matched(matched: Tensor, first_content: Tensor, second_content: Tensor) -> Tensor:
-    """False for a pair that is probably no translation, `[batch]`."""
+    """For each pair, whether enough tokens match for it to be a translation, `[batch]`."""
     return 2 * matched.sum(1) >= LEAST_MATCHED * (first_content.sum(1) + second_content.sum(1))
 
 
 def project_spans(entities: Tensor, partners: Tensor, matched: Tensor, scores: Tensor, candidates: Tensor) -> Projected:
-    """Each entity goes to the candidate that best covers its tokens' partners. One that finds none spoils its pair.
+    """For each entity, the candidate that best covers its tokens' partners. Without one, its pair is unusable.
 
     Matches are often a token off at the edges, so among spans that cover enough, the model's own belief has a say.
 
@@ -63,11 +70,12 @@ def project_spans(entities: Tensor, partners: Tensor, matched: Tensor, scores: T
     recall = in_each_span(sure) / sure.sum(1).clamp_min(1)[:, None, None]
     precision = in_each_span(near) / torch.arange(1, width + 1, device=scores.device)
     overlap = 2 * recall * precision / (recall + precision).clamp_min(1e-9)
-    merit = overlap + OWN_SCORE * scores.detach().amax(1)[rows].clamp(*_OWN_RANGE)
+    quality = overlap + OWN_SCORE * scores.detach().amax(1)[rows].clamp(*_OWN_RANGE)
     allowed = candidates.expand_as(scores)[rows, labels]
-    best, places = merit.masked_fill((overlap < LEAST_OVERLAP) | ~allowed, -torch.inf).flatten(1).max(1)
+    best, places = quality.masked_fill((overlap < LEAST_OVERLAP) | ~allowed, -torch.inf).flatten(1).max(1)
     found = best.isfinite()
-    spans, sound = torch.zeros_like(scores, dtype=torch.bool), torch.ones_like(matched[:, 0])
+    spans = torch.zeros_like(scores, dtype=torch.bool)
+    usable = torch.ones_like(matched[:, 0])
     spans[rows[found], labels[found], places[found] // width, places[found] % width] = True
-    sound[rows[~found]] = False
-    return Projected(spans, sound)
+    usable[rows[~found]] = False
+    return Projected(spans, usable)

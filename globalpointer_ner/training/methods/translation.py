@@ -20,14 +20,14 @@ from globalpointer_ner.training.dataset import Dataset
 from globalpointer_ner.training.methods.base import Method
 from globalpointer_ner.training.methods.span_projection import (
     Projected,
-    likeness,
     match_tokens,
+    matching_features,
     project_spans,
     well_matched,
 )
 from globalpointer_ner.training.passes import Passes, decoded
 
-# What the original scores between this and 0 is taught neither as an entity nor as none.
+# A span whose logit in the original is between this and 0 is taught neither as an entity nor as none.
 DOUBTFUL = -2.0
 MOST_COUNTED = 4
 # Logits beyond this all mean "certainly", and chasing their exact value would only add noise.
@@ -37,6 +37,8 @@ _IMPOSSIBLE = -1e3
 
 
 class TranslationConsistency(Method):
+    """A loss that makes the model find in a translation what it finds in the original."""
+
     term_name = "translation_divergence"
     reads = frozenset({"parallel"})
     cost = 0.7
@@ -45,30 +47,38 @@ class TranslationConsistency(Method):
     def __init__(self, settings: schema.TranslationConsistency, dataset: Dataset) -> None:
         super().__init__(settings, dataset)
         self.teaches_from = settings.start
-        self.decoding, self.nesting = dataset.settings.decoding, Nesting.of(dataset.settings)
+        self.decoding = dataset.settings.decoding
+        self.nesting = Nesting.of(dataset.settings)
 
     def term(self, passes: Passes, weight: float) -> Tensor:
-        original, statistic = passes.references(), self.settings.statistic
+        statistic = self.settings.statistic
+        original = passes.references()
         clean = original.clean()
+        scores = passes.scores[0]
+        candidates = passes.batch.candidates
         reference = clean.scores, original.batch.candidates
-        translated = scores, candidates = passes.scores[0], passes.batch.candidates
+        translated = scores, candidates
         if statistic in ("presence", "counts"):
             claims = summarise(*reference, statistic), summarise(*translated, statistic)
             return passes.mean(translation_divergence(*claims))
-        features = likeness(original.embeddings, clean.encoded), likeness(passes.embeddings, passes.encoded)
+        features = (
+            matching_features(original.embeddings, clean.encoded),
+            matching_features(passes.embeddings, passes.encoded),
+        )
         contents = original.batch.content, passes.batch.content
         partners, matched = match_tokens(*features, *contents)
         if statistic == "tokens":
             claims = token_presence(*reference), token_presence(*translated)
             return passes.mean(aligned_divergence(*claims, partners, matched))
 
-        def carried(floor: float) -> Projected:
-            entities = decoded(clean.scores - floor, original.batch.candidates, self.decoding, self.nesting)
+        def projected(min_logit: float) -> Projected:
+            entities = decoded(clean.scores - min_logit, original.batch.candidates, self.decoding, self.nesting)
             return project_spans(entities, partners, matched, *translated)
 
-        (spans, sound), plausible = carried(0), carried(DOUBTFUL).spans
+        spans, usable = projected(0)
+        plausible = projected(DOUBTFUL).spans
         losses = span_loss(scores, spans, candidates & (spans | ~plausible))
-        return passes.mean(losses * (sound & well_matched(matched, *contents))[:, None])
+        return passes.mean(losses * (usable & well_matched(matched, *contents))[:, None])
 
 
 def summarise(scores: Tensor, candidates: Tensor, statistic: str) -> Tensor:

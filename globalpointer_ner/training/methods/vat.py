@@ -17,11 +17,13 @@ from globalpointer_ner.nn.losses import sigmoid_kl
 from globalpointer_ner.training.methods.base import Method, ramp
 from globalpointer_ner.training.passes import Passes
 
-# The random offset at which the gradient is measured, as a share of the radius.
-PROBE_SHARE = 0.1
+# The random offset at which the gradient is measured, as a fraction of the radius.
+PROBE_FRACTION = 0.1
 
 
 class Vat(Method):
+    """The divergence under the worst small change to the word embeddings."""
+
     term_name = "vat_divergence"
     reads = frozenset({"labelled", "unlabelled"})
     cost = 1.6
@@ -33,10 +35,13 @@ class Vat(Method):
         return self.settings.weight * ramp(progress, self.settings.start, self.settings.ramp)
 
     def term(self, passes: Passes, weight: float) -> Tensor:
-        batch, embeddings, texts = passes.batch, passes.embeddings, passes.step.texts
+        batch = passes.batch
+        embeddings = passes.embeddings
+        texts = passes.step.texts
         # Half precision would round the small probing offset away.
         with passes.dropout_off(), torch.autocast(embeddings.device.type, enabled=False):
-            clean, radius = passes.clean().scores, self.settings.radius
+            clean = passes.clean().scores
+            radius = self.settings.radius
             offset = virtual_adversary(passes.score, embeddings, clean, batch.content, batch.candidates, radius)
         with nullcontext() if self.settings.dropout else passes.dropout_off():
             divergence = sigmoid_kl(clean, passes.score(embeddings + offset), batch.candidates)
@@ -60,9 +65,10 @@ def virtual_adversary(
         content: True at tokens that may move, `[batch, token]`.
         radius: The size for each text, relative to the norm of its embeddings.
     """
-    embeddings, movable = embeddings.detach(), content[..., None]
+    embeddings = embeddings.detach()
+    movable = content[..., None]
     size = radius * _norm(embeddings * movable)
-    offset = (_unit(torch.randn_like(embeddings) * movable) * size * PROBE_SHARE).requires_grad_()
+    offset = (_unit(torch.randn_like(embeddings) * movable) * size * PROBE_FRACTION).requires_grad_()
     divergence = sigmoid_kl(clean, score(embeddings + offset), candidates).sum()
     (gradient,) = torch.autograd.grad(divergence, offset)
     return _unit(gradient * movable) * size

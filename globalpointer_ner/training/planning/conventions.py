@@ -14,12 +14,13 @@ _ALWAYS_ENOUGH = 20
 
 @dataclass(frozen=True)
 class Conventions:
-    """Judges by the number of entities that each label has."""
+    """A judge of whether a pattern is a label's convention or a mistake, by how many entities the label has."""
 
     totals: Counter[str]
 
     @classmethod
     def of(cls, documents: Iterable[Document]) -> Self:
+        """The judge for these documents' labels."""
         return cls(Counter(span.label for document in documents for span in document.spans))
 
     def usual(self, labels: Iterable[str]) -> set[str]:

@@ -9,8 +9,8 @@ import torch
 
 from globalpointer_ner.config import Config
 from globalpointer_ner.corpus.splits import Splits
-from globalpointer_ner.training.distributed import resolve_precision
 from globalpointer_ner.training.methods import METHODS, sections_in_use
+from globalpointer_ner.training.planning.precision import resolve_precision
 from globalpointer_ner.training.planning.presets import Preset, count_tokens
 
 DEFAULT_MINUTES = 15
@@ -21,10 +21,12 @@ TOKEN_OVERHEAD = 1_500_000
 
 
 def has_gpu(device: str = "auto") -> bool:
+    """Whether a run on this device would use CUDA."""
     return device.startswith(("auto", "cuda")) and torch.cuda.is_available()
 
 
 def budget_seconds(config: Config) -> float:
+    """The run's time budget, or else the default one."""
     return 60 * (config.training.minutes or DEFAULT_MINUTES)
 
 
@@ -44,7 +46,7 @@ def affordable_tokens(config: Config, splits: Splits, preset: Preset, methods: C
 
 
 def tagging_rate(preset: Preset) -> float:
-    """In tokens a second on the CPU, before any export."""
+    """The tokens that an encoder tags a second on the CPU, before any export."""
     return EFFICIENCY * multiply_rate("fp32", preset.width) / (2 * (preset.weights + TOKEN_OVERHEAD))
 
 
@@ -55,7 +57,7 @@ def multiply_rate(precision: str, width: int) -> float:
 
 
 def _seconds_a_token(config: Config, preset: Preset, methods: Collection[str]) -> float:
-    """Training costs 6 FLOP for each token and weight."""
+    """The time to train on one token with these methods, at 6 FLOP for each weight."""
     passes = 1 + sum(METHODS[name].cost for name in methods)
     rate = EFFICIENCY * multiply_rate(config.training.precision, preset.width)
     return 6 * (preset.weights + TOKEN_OVERHEAD) * passes / rate
@@ -63,7 +65,7 @@ def _seconds_a_token(config: Config, preset: Preset, methods: Collection[str]) -
 
 @cache
 def _measure_rate(dtype: torch.dtype, threads: int) -> float:
-    """Measured once a process for each number of threads, so that the arms of a sweep get the same encoder."""
+    """The CPU's FLOP a second. It is cached, so that the arms of a sweep get the same encoder."""
     states = torch.ones(512, 768, dtype=dtype)
     weights = torch.ones(768, 768, dtype=dtype)
     fastest = math.inf

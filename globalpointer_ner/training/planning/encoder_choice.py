@@ -16,6 +16,7 @@ ONE_EPOCH_TOKENS = 300_000
 
 
 def picks_encoder(config: Config) -> bool:
+    """Whether the config leaves the encoder to the plan."""
     return config.model.encoder == "auto" and not config.model.start_from
 
 
@@ -25,7 +26,7 @@ def names_length(training: Training) -> bool:
 
 
 def choose_preset(config: Config, splits: Splits, minutes: float | None = None) -> Preset:
-    """Small data gets a large encoder, and large data a faster one. `minutes` stands in for the config's."""
+    """The encoder that suits the data and the time. `minutes` stands in for the config's."""
     training = config.training
     budget = 60 * minutes if minutes else budget_seconds(config)
     tokens = count_tokens(splits.taught)

@@ -15,14 +15,14 @@ ENOUGH_ENTITIES = 10_000
 
 
 def choose_head(documents: Sequence[Document]) -> Literal["globalpointer", "efficient"]:
-    """The efficient head learns where entities start and end from all labels together."""
+    """The head for this data. The efficient one learns where entities start and end from all labels together."""
     labels = [span.label for document in documents for span in document.spans]
     count = len(set(labels))
     return "efficient" if count >= MANY_LABELS and len(labels) < FEW_EXAMPLES * count else "globalpointer"
 
 
 def prior_threshold(documents: Sequence[Document]) -> float:
-    """The logit that dev then adjusts. A model that has seen few entities misses more than it invents."""
+    """The threshold, as a logit, before dev adjusts it. A model that saw few entities misses more than it invents."""
     entities = max(1, sum(len(document.spans) for document in documents))
     scarcity = min(1.0, math.log10(ENOUGH_ENTITIES / entities))
     return round(LOWEST_THRESHOLD * scarcity, 2) if scarcity > 0 else 0.0

@@ -21,24 +21,24 @@ from globalpointer_ner.training.planning.presets import count_tokens
 TOKENS_A_WORD = 1.4
 _SPLIT_NAMES = {"train": "train(ing)?", "dev": "dev|val|valid|validation|eval|testa", "test": "testb?"}
 # The method that learns from each kind of text in other languages.
-_TEACHING = {"unlabeled": "self_training", "parallel": "translation_consistency"}
+_METHOD_FOR = {"unlabeled": "self_training", "parallel": "translation_consistency"}
 
 
-class Starter(NamedTuple):
+class FirstConfig(NamedTuple):
     """A config file's text, and what to tell the user about it."""
 
     text: str
     summary: str
 
 
-def starter_config(source: Source, findings: Findings, more_data: Mapping[str, Any] | None = None) -> Starter:
-    """The data is read as training would read it, so what is wrong with it shows now.
+def make_first_config(source: Source, findings: Findings, more_data: Mapping[str, Any] | None = None) -> FirstConfig:
+    """A config for this source. The data is read as training would read it, so what is wrong with it shows now.
 
     Args:
         more_data: Other keys of the `data` section, such as `unlabeled`.
     """
     data = _data_section(source) | dict(more_data or {})
-    methods = [method for key, method in _TEACHING.items() if key in data]
+    methods = [method for key, method in _METHOD_FOR.items() if key in data]
     config = config_from({"data": data, **{method: {} for method in methods}})
     splits = read_splits(config.data, findings)
     labels = {span.label for document in splits.train for span in document.spans}
@@ -55,7 +55,7 @@ def starter_config(source: Source, findings: Findings, more_data: Mapping[str, A
         lines.append("  # test: test.jsonl  # scored once, with the best model")
     lines += ["training:", f"  minutes: {minutes}  # the balanced choice; the encoder and the steps follow from it"]
     lines += [f"{method}: {{}}" for method in methods]
-    return Starter("\n".join(lines) + "\n", "\n".join(summary))
+    return FirstConfig("\n".join(lines) + "\n", "\n".join(summary))
 
 
 def _choices(config: Config, splits: Splits) -> tuple[int, Sequence[str]]:
@@ -68,7 +68,7 @@ def _choices(config: Config, splits: Splits) -> tuple[int, Sequence[str]]:
     scored = count_tokens([*splits.dev, *splits.test])
 
     def minutes(epochs: int) -> int:
-        """For the largest encoder."""
+        """The minutes that the largest encoder needs for these epochs."""
         seconds = costs.run_seconds(config, choose_preset(config, splits, math.inf), epochs * tokens, 3 * scored)
         return max(3, int(float(f"{seconds / 60:.2g}")))
 
@@ -85,7 +85,8 @@ def _choices(config: Config, splits: Splits) -> tuple[int, Sequence[str]]:
 
 
 def _data_section(source: Source) -> dict[str, Any]:
-    path, name = Path(source.path).expanduser(), source.path.removeprefix(DATASET_PREFIX)
+    path = Path(source.path).expanduser()
+    name = source.path.removeprefix(DATASET_PREFIX)
     if name in DATASETS and not path.exists():
         return {"dataset": name}
     if (name.startswith(HUB_PREFIX) and name.count(":") == 1) or (path / "dataset_dict.json").is_file():

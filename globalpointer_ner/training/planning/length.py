@@ -24,7 +24,7 @@ STEPS_BEFORE_TIMING = 10_000
 
 
 @dataclass(frozen=True)
-class Limits:
+class RunLimits:
     """What ends a run. See `TrainingPlan`."""
 
     minutes: float | None
@@ -32,30 +32,31 @@ class Limits:
     max_steps: int | None
 
 
-def plan_length(config: Config, splits: Splits, batch_tokens: int, topping_up: bool) -> Limits:
-    """A config that names its encoder and no minutes has no time budget."""
+def plan_length(config: Config, splits: Splits, batch_tokens: int, top_up: bool) -> RunLimits:
+    """The run's minutes, epochs and steps. A config that names its encoder and no minutes has no time budget."""
     training = config.training
     if names_length(training):
         if training.minutes:
             logger.info("`training.epochs` or `max_steps` is given, so it sets the run's length, and not the minutes.")
-        return Limits(None, None if training.epochs == "auto" else training.epochs, training.max_steps)
+        return RunLimits(None, None if training.epochs == "auto" else training.epochs, training.max_steps)
     if training.minutes:
-        return Limits(training.minutes, None, STEPS_BEFORE_TIMING)
+        return RunLimits(training.minutes, None, STEPS_BEFORE_TIMING)
     if picks_encoder(config):  # Nobody asked for the time to be filled.
-        return Limits(DEFAULT_MINUTES, MAX_EPOCHS, None)
+        return RunLimits(DEFAULT_MINUTES, MAX_EPOCHS, None)
     tokens = count_tokens(splits.taught)
     epochs = default_epochs(tokens, batch_tokens)
-    if topping_up and epochs * tokens < TOP_UP_STEPS * batch_tokens:
-        return Limits(None, None, TOP_UP_STEPS)
-    return Limits(None, epochs, None)
+    if top_up and epochs * tokens < TOP_UP_STEPS * batch_tokens:
+        return RunLimits(None, None, TOP_UP_STEPS)
+    return RunLimits(None, epochs, None)
 
 
 def default_epochs(tokens: int, batch_tokens: int) -> int:
+    """The epochs for a corpus of this size, without a time budget."""
     return min(MAX_EPOCHS, max(MIN_EPOCHS, math.ceil(WANTED_STEPS * batch_tokens / max(1, tokens))))
 
 
 def plan_batch_tokens(config: Config, splits: Splits, preset: Preset | None, methods: Collection[str]) -> int:
-    """Half the default for a short run on a CPU. On a GPU, as many as still leave enough steps."""
+    """The tokens in a batch: half the default for a short run on a CPU, and more on a GPU if enough steps remain."""
     training = config.training
     batch = training.batch_tokens
     if "batch_tokens" in training.model_fields_set:

@@ -28,7 +28,7 @@ WIDEST_PROJECTION = 64
 def plan_model(
     config: Config, splits: Splits, pretrained: Pretrained, methods: Collection[str], findings: Findings
 ) -> ModelSettings:
-    """With `model.start_from`, `pretrained` is the earlier model's encoder."""
+    """The model's settings before training. With `model.start_from`, `pretrained` is that model's encoder."""
     wanted = config.model
     settings = fit_settings(_examples(splits), pretrained.backend, wanted, pretrained.position_limit, findings)
     if wanted.threshold == "auto":
@@ -76,7 +76,7 @@ def _origin(pretrained: Pretrained, start_from: str | None) -> dict[str, str | N
 
 
 def _public_name(name: str) -> str:
-    """A model folder travels, so it names no path of the machine that made it."""
+    """A source's name without its local path, since a model folder may be published."""
     return name if name.startswith((DATASET_PREFIX, HUB_PREFIX)) or is_hub_name(name) else Path(name).name
 
 

@@ -14,14 +14,15 @@ from globalpointer_ner.training.planning.encoder_choice import choose_preset, pi
 from globalpointer_ner.training.planning.length import plan_batch_tokens, plan_length
 from globalpointer_ner.training.planning.methods import plan_dropout, plan_methods
 from globalpointer_ner.training.planning.model import plan_model
-from globalpointer_ner.training.planning.rates import plan_precision, plan_rates
+from globalpointer_ner.training.planning.precision import plan_precision
+from globalpointer_ner.training.planning.rates import plan_rates
 from globalpointer_ner.training.planning.selection import plan_selection
 from globalpointer_ner.training.run_record import RunRecord
 from globalpointer_ner.training.trained_on import texts_of_run
 
 
 def make_plan(config: Config, splits: Splits, stopwatch: Stopwatch, revision: str | None = None) -> Plan:
-    """Whatever the config names is kept, and the rest is chosen.
+    """The plan of a new run. Whatever the config names is kept, and the rest is chosen.
 
     Args:
         stopwatch: The run's. It is paused while the encoder is downloaded.
@@ -40,14 +41,14 @@ def make_plan(config: Config, splits: Splits, stopwatch: Stopwatch, revision: st
         encoder = load_encoder(pretrained.name, pretrained.config, layers, revision=pretrained.revision)
 
     batch_tokens = plan_batch_tokens(config, splits, preset, methods)
-    topping_up = _is_top_up(config, splits)
-    length = plan_length(config, splits, batch_tokens, topping_up)
+    top_up = _is_top_up(config, splits)
+    length = plan_length(config, splits, batch_tokens, top_up)
     dev = [] if splits.dev_is_train else splits.dev
     chosen = {
         "batch_tokens": batch_tokens,
         **vars(length),
         **vars(plan_selection(config.training, dev, timed=length.minutes is not None)),
-        **vars(plan_rates(encoder, pretrained, config.training, batch_tokens, gentle=topping_up)),
+        **vars(plan_rates(encoder, pretrained, config.training, batch_tokens, top_up=top_up)),
         "precision": plan_precision(config.training, pretrained.width),
     }
     # Words that are trained drift away from their translations, which are not.

@@ -1,4 +1,4 @@
-"""The ladders of encoders, one for each kind of language, from the fastest to the most accurate."""
+"""The encoder presets for each kind of language, from the fastest to the most accurate."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -14,9 +14,13 @@ _TOKEN = regex.compile(r"[[\p{L}\p{N}]--\p{Han}]{1,6}|\S", regex.V1)
 
 
 class Preset(NamedTuple):
-    """`width` and `depth` are the hidden size and the layers used. `megabytes` is the download.
+    """A pretrained encoder, whole or cut to its first layers.
 
-    `slowness` is how many times the usual training it needs to beat the rung below.
+    Attributes:
+        layers: How many layers are kept; None for all.
+        width, depth: The hidden size, and the number of layers that are used.
+        megabytes: The size of the download.
+        slowness: How many times the usual training it needs to beat the next smaller preset.
     """
 
     name: str
@@ -28,15 +32,17 @@ class Preset(NamedTuple):
 
     @property
     def weights(self) -> int:
-        """Those that multiply every token, from which time follows."""
+        """The number of weights that multiply every token, from which its time follows."""
         return 12 * self.width**2 * self.depth
 
     def __str__(self) -> str:
         return f"{self.layers} layers of {self.name}" if self.layers else self.name
 
 
-_E5, _CHINESE = "intfloat/e5-small-v2", "google-bert/bert-base-chinese"
-_DISTILLED, _XLMR = "distilbert/distilbert-base-multilingual-cased", "FacebookAI/xlm-roberta-base"
+_E5 = "intfloat/e5-small-v2"
+_CHINESE = "google-bert/bert-base-chinese"
+_DISTILLED = "distilbert/distilbert-base-multilingual-cased"
+_XLMR = "FacebookAI/xlm-roberta-base"
 # docs/results.md has the runs that these rest on.
 PRESETS = {
     "English": [
@@ -59,22 +65,23 @@ PRESETS = {
 
 
 def choose_encoder(
-    documents: Sequence[Document], gpu: bool, fits: Callable[[Preset], bool] = bool, layers: int | None = None
+    documents: Sequence[Document], gpu: bool, fits: Callable[[Preset], bool], layers: int | None = None
 ) -> Preset:
-    """The largest that `fits`, or else the smallest. A GPU has time for any. `layers` are kept if they are given."""
-    ladder = PRESETS[language_kind(documents)]
+    """The largest preset that `fits`, or else the smallest. A GPU has time for any. Given `layers` are kept."""
+    presets = PRESETS[language_kind(documents)]
     if layers:
-        deep_enough = [choice for choice in ladder if not choice.layers and choice.depth >= layers] or ladder[-1:]
-        ladder = [choice._replace(layers=layers, depth=layers) for choice in deep_enough]
-    return next((choice for choice in reversed(ladder) if gpu or fits(choice)), ladder[0])
+        deep_enough = [choice for choice in presets if not choice.layers and choice.depth >= layers] or presets[-1:]
+        presets = [choice._replace(layers=layers, depth=layers) for choice in deep_enough]
+    return next((choice for choice in reversed(presets) if gpu or fits(choice)), presets[0])
 
 
 def count_tokens(documents: Sequence[Document]) -> int:
-    """About as many as any encoder's tokenizer would give."""
+    """Roughly the documents' tokens, under any encoder's tokenizer."""
     return sum(len(_TOKEN.findall(document.text)) + 2 for document in documents)
 
 
 def language_kind(documents: Sequence[Document]) -> str:
+    """The key of `PRESETS` for these documents, from their declared languages and their text."""
     declared = {document.language.split("-")[0].lower() for document in documents if document.language} - {"und"}
     text = " ".join(document.text[:2000] for document in documents[:: 1 + len(documents) // 2000]).lower()
     letters = max(1, len(regex.findall(r"\p{L}", text)))

@@ -1,4 +1,4 @@
-"""Learning rates and precision, from the encoder and the device."""
+"""Learning rates, from the encoder and the size of a batch."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,8 +9,6 @@ from globalpointer_ner.config.schema import Training
 from globalpointer_ner.encoding.pretrained import Pretrained
 from globalpointer_ner.errors import ConfigError
 from globalpointer_ner.nn.bilstm import BiLstm
-from globalpointer_ner.nn.devices import choose_device
-from globalpointer_ner.training.distributed import resolve_precision
 from globalpointer_ner.training.optimiser import encoder_layers
 from globalpointer_ner.training.planning.costs import has_gpu
 from globalpointer_ner.training.planning.model_settings import sees_case
@@ -21,7 +19,8 @@ BOTTOM_FRACTION = 0.85**6
 # The fraction of the head's rate at which a cased encoder's vectors for capitals and breaks learn.
 CASED_VECTOR_FRACTION = 0.1
 BILSTM_RATE = 5e-3
-GENTLE_FRACTION = 0.25
+# The fraction of the usual rates at which a top-up trains, so that the model forgets less.
+TOP_UP_FRACTION = 0.25
 
 
 @dataclass(frozen=True)
@@ -34,9 +33,9 @@ class Rates:
     vector_learning_rate: float | None
 
 
-def plan_rates(encoder: Any, pretrained: Pretrained, training: Training, batch_tokens: int, gentle: bool) -> Rates:
-    """With `gentle`, the rates that the config leaves open are lower, so that a trained model forgets less."""
-    factor = GENTLE_FRACTION if gentle else 1
+def plan_rates(encoder: Any, pretrained: Pretrained, training: Training, batch_tokens: int, top_up: bool) -> Rates:
+    """The peak learning rates. In a top-up, those that the config leaves open are lower."""
+    factor = TOP_UP_FRACTION if top_up else 1
     rate, decay = encoder_rates(encoder, training, batch_tokens)
     if training.learning_rate == "auto":
         rate *= factor
@@ -78,8 +77,3 @@ def _vector_rate(training: Training, pretrained: Pretrained, head_rate: float) -
     if "vector_learning_rate" in training.model_fields_set or not disturbs:
         return training.vector_learning_rate
     return CASED_VECTOR_FRACTION * head_rate
-
-
-def plan_precision(training: Training, width: int) -> str:
-    """`fp32`, `bf16` or `fp16`, for an encoder of this width on the run's device."""
-    return resolve_precision(training.precision, choose_device(training.device), width)

@@ -20,7 +20,7 @@ class Selection:
 
 
 def plan_selection(training: Training, dev: Sequence[Document], timed: bool) -> Selection:
-    """The last model is kept, unless dev shows beyond chance that an earlier one is better.
+    """The patience and margin that keep the last model, unless dev shows beyond chance that an earlier is better.
 
     The learning rate falls until the last step, so the best of a run comes late. A timed run therefore never stops
     early, and nor does one whose dev has only a handful of entities.

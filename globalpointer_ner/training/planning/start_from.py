@@ -14,7 +14,7 @@ _DECISIONS = ("threshold", "label_thresholds", "language_thresholds", "calibrati
 
 
 def refuse_another_encoder(earlier: ModelSettings, layers: int, wanted: Model) -> None:
-    """The earlier run's config may be copied whole, so its own encoder and `layers` may be named."""
+    """Refuse any encoder or `layers` but the earlier model's, which a copy of that run's config names."""
     names = {Path(earlier.training.get(key) or "auto").name for key in ("encoder", "base_model")}
     if Path(wanted.encoder).name not in {"auto", *names}:
         raise _fixed("encoder")
