@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -26,12 +25,10 @@ class FoldResult:
 
     Attributes:
         predictions: One for each passage of the fold.
-        encoder: The settings that name its encoder, by dotted key.
         seconds: The time to train and predict.
     """
 
     predictions: list[FoldPrediction]
-    encoder: dict[str, Any]
     steps: int
     seconds: float
     predicting_seconds: float

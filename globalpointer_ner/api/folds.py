@@ -120,8 +120,11 @@ def out_of_fold(
                 changes = {
                     "output_dir": str(folder.run(job.name)),
                     "data": _job_data(config.data, job, documents, weak),
+                    "training.tensorboard": False,
                 }
-                own = with_changes(config, changes | _job_settings(settings.minutes, results, len(jobs)))
+                if settings.minutes:
+                    changes["training.minutes"] = _next_minutes(settings.minutes, results, len(jobs))
+                own = with_changes(config, changes)
                 with _each_message_once(said):
                     result = _train_and_predict(own, job, documents, settings, _across_folds(bar, results, len(jobs)))
                 folder.store(job.name, result)
@@ -132,7 +135,10 @@ def out_of_fold(
 
 def timed_by(config: Config, minutes: float | None) -> Config:
     """The config without its epochs or steps, if the user gave `minutes` to stand in for them."""
-    return with_changes(config, {"training.epochs": "auto", "training.max_steps": None}) if minutes else config
+    if not minutes:
+        return config
+    length: dict[str, Any] = {"epochs": "auto", "max_steps": None, "revisions": [], "eval_steps": None}
+    return with_changes(config, {f"training.{key}": value for key, value in length.items()})
 
 
 def _jobs(documents: Sequence[Document], settings: FoldSettings) -> list[_Job]:
@@ -169,16 +175,11 @@ def _without_informed_models(config: Config, documents: Sequence[Document]) -> C
 def _encoder_of(model: Path) -> dict[str, Any]:
     """By dotted key, the pretrained encoder that a model began as, if that can still be found."""
     if own_run := RunFolder.of_model(model):
-        chosen = _chosen_encoder(own_run)
-        if "auto" not in chosen.values():
-            return chosen
+        chosen = read_yaml(own_run.config)["model"]
+        if chosen["encoder"] != "auto":
+            return {"model.encoder": chosen["encoder"], "model.layers": chosen["layers"]}
     name = read_settings(model).training.get("encoder", "")
     return {"model.encoder": name} if "/" in name else {}  # A local encoder is recorded without its path.
-
-
-def _chosen_encoder(folder: RunFolder) -> dict[str, Any]:
-    chosen = read_yaml(folder.config)["model"]
-    return {f"model.{key}": chosen[key] for key in ("encoder", "layers")}
 
 
 def _job_data(given: Data, job: _Job, documents: Sequence[Document], weak: Sources) -> dict[str, Any]:
@@ -190,13 +191,6 @@ def _job_data(given: Data, job: _Job, documents: Sequence[Document], weak: Sourc
         # As test data, the fold is kept out of all other text.
         data["test"] = Source(path="the fold", documents=[passage.of(documents) for passage in job.held])
     return data
-
-
-def _job_settings(minutes: float | None, done: Sequence[FoldResult], count: int) -> dict[str, Any]:
-    """By dotted key, the settings of the next of `count` models."""
-    # Scores of one encoder compare better than those of whichever each fold had time for.
-    settings = {"training.tensorboard": False, **(done[0].encoder if done else {})}
-    return settings | {"training.minutes": _next_minutes(minutes, done, count)} if minutes else settings
 
 
 def _next_minutes(minutes: float, done: Sequence[FoldResult], count: int) -> float:
@@ -218,7 +212,6 @@ def _train_and_predict(
     predictions = list(predict_passages(trained.recognizer, job.held, documents, settings.logits))
     return FoldResult(
         predictions=predictions,
-        encoder=_chosen_encoder(RunFolder(config.output_dir)),
         steps=trained.summary["steps"],
         seconds=time.monotonic() - started,
         predicting_seconds=time.monotonic() - finished,

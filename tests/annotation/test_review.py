@@ -194,11 +194,13 @@ def test_data_too_small_for_folds_is_refused(tmp_path, encoder):
 def test_minutes_are_shared_among_the_folds_and_outrank_the_configs_length(first_fold, encoder):
     data = {"data": {"train": toy_documents(40)}}
     named = data | {"model": {"encoder": encoder}, "training": {"epochs": 50}}
+    resolved = named | {"training": {"max_steps": 90, "revisions": [[10, 90]]}}
 
     timed = first_fold(named, minutes=20, folds=4).training
 
     assert (timed.minutes, timed.epochs) == (pytest.approx(5, abs=0.2), "auto")
     assert (first_fold(named).training.minutes, first_fold(named).training.epochs) == (None, 50)
+    assert first_fold(resolved, minutes=5).training.max_steps is None
     assert first_fold(data).training.minutes == pytest.approx(3, abs=0.2)
 
 
