@@ -107,7 +107,7 @@ def prepare(plan: Plan, splits: Splits, teacher_scores: Sequence[TeacherScores] 
     augmentation = Augmentation(labelled, tokenizer, settings, plan.training.recase, plan.training.relayout)
     scored_augmentation = None
     if scored and pretrained.is_new_bilstm:
-        scored_augmentation = ScoredAugmentation(chain(*scored.values()), tokenizer, settings, plan.training.recase)
+        scored_augmentation = ScoredAugmentation(tokenizer, settings, plan.training.recase)
     findings.log()
     return Dataset(
         pretrained=pretrained,

@@ -1,7 +1,7 @@
 """A teacher's logits for a text. They are no gold entities, so they never stand in a `Document`."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from globalpointer_ner.documents import Span
 
@@ -34,16 +34,6 @@ class TeacherScores:
         """`text[start:end]`, with the spans that lie whole in it."""
         spans = [span.moved(-start) for span in self.spans if start <= span.start and span.end <= end]
         return TeacherScores(self.text[start:end], spans, self.labels, self.language)
-
-
-def concatenated(parts: Sequence[TeacherScores], gap: str = "") -> TeacherScores:
-    """The texts as one, with `gap` between them."""
-    spans = list(parts[0].spans)
-    offset = len(parts[0].text)
-    for part in parts[1:]:
-        spans += (span.moved(offset + len(gap)) for span in part.spans)
-        offset += len(gap) + len(part.text)
-    return replace(parts[0], text=gap.join(part.text for part in parts), spans=spans)
 
 
 def by_language(scores: Iterable[TeacherScores]) -> dict[str, list[TeacherScores]]:

@@ -84,13 +84,13 @@ def test_augmented_text_keeps_each_logit_on_its_own_mention_nested_ones_too():
     tokenizer = Tokenizer(make_tokenizer("wordpiece"), splitting, True)
     settings = ModelSettings(labels=["LOC", "ORG", "PER"], splitting=splitting)
     row = [windows[0] for windows in encode_scored(texts, tokenizer, settings)]
-    varied = ScoredAugmentation(row, tokenizer, settings, recase=0.3).vary([row] * 100, random.Random(0))
+    varied = ScoredAugmentation(tokenizer, settings, recase=0.3).vary([row] * 100, random.Random(0))
     for example in varied:
         text, spans = example.scores.text.lower(), example.scores.spans
-        assert {(text[span.start : span.end], span.label, span.logit) for span in spans} <= right
-        assert len(example.teacher_spans) == 5 + text.count("oslo")
+        assert {(text[span.start : span.end], span.label, span.logit) for span in spans} == right
+        assert len(example.teacher_spans) == len(right)
     made = [example.scores.text for example in varied]
-    assert all(any(part in text for text in made) for part in ("Kai left", "left Velmo", "\n", "TODAY"))
+    assert all(any(part in text for text in made) for part in ("Oslo Velmo", "Oslo\nVelmo", "ann left", "TODAY"))
 
 
 def test_the_term_is_the_two_way_kl_at_the_teachers_spans_and_pushes_the_rest_down(tmp_path, encoder, model):
