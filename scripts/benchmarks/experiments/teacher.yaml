@@ -5,7 +5,8 @@ data:
   test: dataset:conll2003:test
 model:
   encoder: FacebookAI/roberta-base
+  head: globalpointer
 training:
-  max_steps: 200
+  max_steps: 280
   batch_tokens: 256
   eval_steps: end
