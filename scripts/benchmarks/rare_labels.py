@@ -1,6 +1,6 @@
 """Train on CoNLL-2003 with a few examples of labels that need other limits, and print each label's test recall.
 
-python scripts/benchmarks/rare_labels.py --conll FOLDER [--plain] [--seeds 0 1 2]
+python scripts/benchmarks/rare_labels.py --conll FOLDER [--plain] [--sentences N] [--steps N] [--seeds 0 1 2]
 
 FOLDER holds eng.train, eng.testa and eng.testb. With --plain there are no extra labels, to compare F1 and CPU time.
 """
@@ -67,6 +67,7 @@ def extras(draw, training):
 
 def measure(options, seed):
     train, dev, test = (gp.read_documents(options.conll / f"eng.{name}") for name in ("train", "testa", "testb"))
+    train = train[: options.sentences]
     if not options.plain:
         draw = random.Random(0)
         train += extras(draw, training=True)
@@ -98,6 +99,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--conll", type=Path, required=True)
     parser.add_argument("--plain", action="store_true")
+    parser.add_argument("--sentences", type=int, help="Train on only the first ones.")
     parser.add_argument("--steps", type=int, default=1500)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     options = parser.parse_args()
