@@ -29,6 +29,8 @@ RULES: dict[SplitRule, regex.Pattern] = {
 }
 WORD = regex.compile(rf"{WORD_LETTER}[{WORD_LETTER}\p{{M}}]*", regex.V1)
 PIECE = regex.compile(rf"{WORD.pattern}|[{UNSPACED}]+", regex.V1)
+# An e-mail address, a URL or a path: written as one word, of any number of tokens.
+IDENTIFIER = regex.compile(r"(?=.*\w[@/\\_]++\w)[!-~]{8,}+")
 _LONGEST_WORD = 200
 
 

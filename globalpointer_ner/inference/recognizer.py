@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from globalpointer_ner.documents import Document, Entity, RawSpan, Span, outer_first
-from globalpointer_ner.encoding.markup import TEXT_ATTRIBUTES, AttributeValue, attribute_values
+from globalpointer_ner.encoding.markup import AttributeValue, attribute_values
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.errors import UsageError, suggest
 from globalpointer_ner.inference.backend import Backend
@@ -112,15 +112,6 @@ class Recognizer:
     def in_language(self, language: str | None) -> Self:
         """The same model, with the threshold that self-training learnt for this language, if it learnt one."""
         return type(self)(for_language(self.settings, language), self.tokenizer, self.backend, self.folder)
-
-    def reading_attributes(self) -> Self:
-        """The same model, reading the text in HTML attributes even if it was saved before models did."""
-        splitting = self.settings.splitting
-        if splitting.attributes or not splitting.markup:
-            return self
-        splitting = splitting.model_copy(update={"attributes": sorted(TEXT_ATTRIBUTES)})
-        settings = self.settings.model_copy(update={"splitting": splitting})
-        return type(self)(settings, self.tokenizer, self.backend, self.folder)
 
     def reachable(self, documents: Sequence[Document]) -> list[set[Span]]:
         """For each document, those of its spans that this model could give, counting every limit and decoding."""

@@ -15,6 +15,7 @@ from globalpointer_ner.documents import Document, Span, inner_spans
 from globalpointer_ner.encoding.alignment import Example, encode_documents, join_examples
 from globalpointer_ner.encoding.breaks import NARROWEST
 from globalpointer_ner.encoding.characters import UNSPACED
+from globalpointer_ner.encoding.splitting import IDENTIFIER, WORD
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.storage.model_folder import ModelSettings
@@ -28,6 +29,10 @@ FILLERS = 0.3
 ALIKE = 0.5
 GAPS = ["\n", "\n", "\n\n"]
 BULLETS = ["", "", "", "", "", "", "- ", "* "]
+# The fraction of rows with an e-mail address, URL or path in which one is lengthened, and by how many words at most.
+LENGTHENED = 0.3
+MOST_ADDED_WORDS = 12
+JOINERS = "..-_"
 
 _NEWLINE = regex.compile(r"[\r\n]")
 _WORD = regex.compile(rf"[{UNSPACED}]{{1,3}}\p{{M}}*|[^\s{UNSPACED}]+")
@@ -53,7 +58,7 @@ class Augmentation:
         self._listers: dict[object, Lister] = {}
         if not recase and not self.lists:
             return
-        words = {"-", "*", ","}
+        words = {"-", "*", ",", *JOINERS}
         marked: dict[object, list[Document]] = {}
         for example in examples:
             source = example.source
@@ -72,7 +77,8 @@ class Augmentation:
         changed: dict[int, Document] = {}
         for index, row in enumerate(rows):
             plain = join([example.source for example in row], " ")
-            varied = self._recased(self._laid_out(row, generator) if self.lists else plain, generator)
+            laid_out = lengthen_identifier(self._laid_out(row, generator), generator) if self.lists else plain
+            varied = self._recased(laid_out, generator)
             if varied.text != plain.text:
                 changed[index] = varied
             if generator.random() < self.lists and (lister := self._listers.get(row[0].kind)):
@@ -116,6 +122,31 @@ def recase(document: Document, case: Callable[[str], str]) -> Document:
     moved = [0, *accumulate(len(case(character)) for character in document.text)]
     spans = tuple(Span(moved[span.start], moved[span.end], span.label) for span in document.spans)
     return replace(document, text=text, entities=spans)
+
+
+def lengthen_identifier(document: Document, generator: random.Random) -> Document:
+    """Sometimes put more of the text's words into an e-mail address, URL or path.
+
+    A span's score depends on its width, so a model finds none that is much longer than those it was taught.
+    """
+    text = document.text
+    identifiers = [span for span in document.spans if IDENTIFIER.fullmatch(text[span.start : span.end])]
+    if not identifiers or generator.random() >= LENGTHENED:
+        return document
+    chosen = generator.choice(identifiers)
+    after_scheme = max(chosen.start, text.find("://", chosen.start, chosen.end))
+    places = [match.start() for match in WORD.finditer(text, after_scheme, chosen.end)]
+    if not places or any(span.start < chosen.end and chosen.start < span.end for span in {*document.spans} - {chosen}):
+        return document
+    place = generator.choice(places)
+    words = generator.choices(WORD.findall(text), k=generator.randint(1, MOST_ADDED_WORDS))
+    added = "".join(word.lower() + generator.choice(JOINERS) for word in words)
+
+    def moved(offset: int) -> int:
+        return offset + len(added) if offset > place else offset
+
+    spans = tuple(Span(moved(span.start), moved(span.end), span.label) for span in document.spans)
+    return replace(document, text=text[:place] + added + text[place:], entities=spans)
 
 
 def wrap(document: Document, width: int) -> Document:

@@ -25,7 +25,7 @@ def marked(text, **mentions):
 
 def address(draw):
     name = draw.choice(NAMES).title()
-    lines = f"{draw.randint(1, 99)} {name} Street\nFlat {draw.randint(1, 30)}\n{draw.randint(10000, 99999)} Northtown"
+    lines = f"{draw.randint(1, 99)} {name} Street\nFlat {draw.randint(1, 30)}\n\n{draw.randint(10000, 99999)} Northtown"
     return marked(f"Send it to:\n\n{lines}\n\nThank you.", ADDRESS=lines)
 
 
@@ -67,7 +67,7 @@ def extras(draw, training):
 
 def measure(options, seed):
     train, dev, test = (gp.read_documents(options.conll / f"eng.{name}") for name in ("train", "testa", "testb"))
-    train = train[: options.sentences]
+    train, test = (split[: options.sentences] for split in (train, test))
     if not options.plain:
         draw = random.Random(0)
         train += extras(draw, training=True)
@@ -99,7 +99,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--conll", type=Path, required=True)
     parser.add_argument("--plain", action="store_true")
-    parser.add_argument("--sentences", type=int, help="Train on only the first ones.")
+    parser.add_argument("--sentences", type=int, help="Use only the first ones of train and test.")
     parser.add_argument("--steps", type=int, default=1500)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     options = parser.parse_args()

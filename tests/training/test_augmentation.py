@@ -1,4 +1,5 @@
 import random
+import re
 import textwrap
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.encoding.alignment import encode_documents, join_examples
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.errors import Findings
-from globalpointer_ner.training.augmentation import Augmentation, Lister, recase, wrap
+from globalpointer_ner.training.augmentation import Augmentation, Lister, lengthen_identifier, recase, wrap
 from globalpointer_ner.training.planning.model_settings import fit_settings
 
 from support.corpus import PEOPLE, PLACES, mentions, toy_documents
@@ -82,3 +83,15 @@ def test_varied_text_keeps_its_language_and_what_was_annotated():
     ]
     variation, rows = varying("wordpiece", 1.0, 1.0, documents)
     assert [each.kind for each in variation.vary(rows, random.Random(0))] == kinds[::2] * 2
+
+
+@pytest.mark.parametrize(("mention", "shape"), [("ann@oslo.org", r"\S+@\S+org"), ("https://a.org/b", r"https://\S+b")])
+def test_an_address_is_sometimes_lengthened_and_the_other_entities_move_with_the_text(mention, shape):
+    text = f"Kai: {mention}, Oslo"
+    document = Document(text, (Span(0, 3, "PER"), Span(5, len(text) - 6, "ID"), Span(len(text) - 4, len(text), "LOC")))
+    varied = [mentions(lengthen_identifier(document, random.Random(seed))) for seed in range(40)]
+    assert all(
+        own[0] == ("Kai", "PER") and own[2] == ("Oslo", "LOC") and re.fullmatch(shape, own[1][0]) for own in varied
+    )
+    lengths = [len(own[1][0]) for own in varied]
+    assert min(lengths) == len(mention) and max(lengths) > 3 * len(mention)

@@ -42,11 +42,10 @@ def test_names_in_attributes_are_found_and_the_shown_text_reads_as_without_them(
     assert found[2].score == pytest.approx(plain.score, abs=1e-5)
 
 
-def test_a_model_of_an_earlier_format_reads_attributes_only_when_asked():
+def test_a_model_of_an_earlier_format_still_reads_only_the_shown_text():
     stored = Recognizer.load(ROOT / "tests/stored/v3/model")
-    text = '<img alt="we met Ann today .">'
-    assert stored.predict([text]) == [[]]
-    assert [entity.key for entity in stored.reading_attributes().predict([text])[0]] == [(17, 20, "PER")]
+    (found,) = stored.predict(['<img alt="we met Kai today .">we met Ann today .'])
+    assert [entity.text for entity in found] == ["Ann"]
 
 
 def settings(decoding, nesting=None, **splitting):

@@ -5,17 +5,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import regex
 
 from globalpointer_ner.documents import Document, Span
+from globalpointer_ner.encoding.splitting import IDENTIFIER
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.training.planning.conventions import Conventions
 
 MIN_SPAN = 16
 # Doubling a label's usual length, as headroom, stops at this many tokens.
 _MOST_DOUBLED = 64
-# E-mail addresses, URLs and paths: one word, of any number of tokens.
-_IDENTIFIER = regex.compile(r"(?=.*\w[@/\\_]++\w)[!-~]{8,}+")
+# A label of e-mail addresses, URLs or paths gets this many times its usual length, within these bounds.
 _IDENTIFIER_FACTOR = 4
 _IDENTIFIER_SPANS = (64, 128)
 # A label's length outliers are at most this many or this fraction of it, and this many times as long as the rest.
@@ -47,12 +46,12 @@ def fit_max_spans(mentions: Sequence[Mention], conventions: Conventions, finding
     by_label: dict[str, list[Mention]] = {label: [] for label in conventions.totals}
     for mention in sorted(mentions, key=lambda mention: -mention.length):
         by_label[mention.span.label].append(mention)
-    identifiers = conventions.usual(each.span.label for each in mentions if _IDENTIFIER.fullmatch(each.text))
+    identifiers = conventions.usual(each.span.label for each in mentions if IDENTIFIER.fullmatch(each.text))
     limits = {}
     for label, own in by_label.items():
         suspects = own[: _count_outliers([mention.length for mention in own])]
         # One long word is no paragraph that was marked by mistake.
-        outliers = [mention for mention in suspects if not _IDENTIFIER.fullmatch(mention.text)]
+        outliers = [mention for mention in suspects if not IDENTIFIER.fullmatch(mention.text)]
         for mention in outliers:
             _report(mention, findings)
         lengths = [mention.length for mention in own if not any(mention is outlier for outlier in outliers)]
