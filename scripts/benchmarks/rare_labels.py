@@ -55,7 +55,7 @@ def email(draw, parts=2):
 
 
 def long_email(draw):
-    """Ten names and 66 characters, where training has two or three names."""
+    """An address of ten names, where training has two or three."""
     return email(draw, parts=10)
 
 
@@ -67,7 +67,7 @@ def extras(draw, training):
 
 def measure(options, seed):
     train, dev, test = (gp.read_documents(options.conll / f"eng.{name}") for name in ("train", "testa", "testb"))
-    train, test = (split[: options.sentences] for split in (train, test))
+    train = train[: options.sentences]
     if not options.plain:
         draw = random.Random(0)
         train += extras(draw, training=True)
@@ -99,7 +99,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--conll", type=Path, required=True)
     parser.add_argument("--plain", action="store_true")
-    parser.add_argument("--sentences", type=int, help="Use only the first ones of train and test.")
+    parser.add_argument("--sentences", type=int, help="Train on only the first ones.")
     parser.add_argument("--steps", type=int, default=1500)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     options = parser.parse_args()
