@@ -43,6 +43,9 @@ def _result_lines(summary: dict[str, Any]) -> Iterator[str]:
             name = "training text" if scores.get("is_training_text") else split
             details = f"precision {percent(scores['precision'])}, recall {percent(scores['recall'])}"
             yield f"{name} F1 {percent(scores['f1'])} ({details}; {scores['gold']:,} entities)"
+            if unseen := scores.get("unseen"):
+                rest = f"F1 {percent(unseen['f1'])} ({unseen['gold']:,} entities)" if unseen["gold"] else "no entities"
+                yield f"  {scores['trained_on']:,} of those texts were trained on; on the unseen ones: {rest}"
     for name, scores in summary.get("start_from", {}).items():
         change = f"{percent(scores['before'])} before, {percent(scores['after'])} after"
         yield f"{name}: F1 {change} ({scores['gold']:,} entities)"

@@ -22,6 +22,10 @@ from globalpointer_ner.training.plan import Plan
 from globalpointer_ner.training.plots import plot_curves
 from globalpointer_ner.training.run_folder import RunFolder
 from globalpointer_ner.training.run_record import FORMAT_VERSION
+from globalpointer_ner.training.trained_on import trained_on
+
+# Dev is tagged once more, for its score on unseen texts, if this much of it was trained on.
+_NOTABLE_OVERLAP = 0.1
 
 
 def write_summary(plan: Plan, splits: Splits, loop: LoopState, folder: RunFolder) -> None:
@@ -37,6 +41,9 @@ def write_summary(plan: Plan, splits: Splits, loop: LoopState, folder: RunFolder
     }
     if splits.has_dev:
         summary["dev"] = facts["dev"] | ({"is_training_text": True} if splits.dev_is_train else {})
+        if not splits.dev_is_train and sum(_trained_on(recognizer, splits.dev)) >= _NOTABLE_OVERLAP * len(splits.dev):
+            rescored = _scores(recognizer, splits.dev)
+            summary["dev"] |= {key: rescored[key] for key in ("trained_on", "unseen")}
         _warn_about_dev(facts["dev"], splits.dev, loop.step)
     if splits.test:
         summary["test"] = _scores(recognizer, splits.test)
@@ -74,7 +81,11 @@ def _dev_of(source: WeakSource, splits: Splits) -> list[Document]:
 
 
 def _scores(recognizer: Recognizer, documents: Sequence[Document]) -> dict[str, Any]:
-    return Evaluation(documents, list(recognizer.tag(documents))).scores
+    return Evaluation(documents, list(recognizer.tag(documents)), trained_on=_trained_on(recognizer, documents)).scores
+
+
+def _trained_on(recognizer: Recognizer, documents: Sequence[Document]) -> list[bool]:
+    return trained_on(recognizer.settings, recognizer.folder).among([document.text for document in documents])
 
 
 def _weak_scores(source: WeakSource, splits: Splits, recognizer: Recognizer) -> dict[str, Any] | None:

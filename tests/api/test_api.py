@@ -70,7 +70,7 @@ def test_a_recogniser_and_documents_score_as_the_command_does(model, tmp_path):
     scores = gp.evaluate(gp.Recognizer.load(model), documents)
     printed = gpner("evaluate", "--model", model, "--data", write_jsonl(tmp_path / "a", documents), "--json").json()
     assert (scores.precision, scores.recall, scores.f1) == (printed["precision"], printed["recall"], printed["f1"])
-    assert scores.f1 < 1 and scores.labels["PER"].f1 == scores.labels["PER"]["f1"] == printed["labels"]["PER"]["f1"]
+    assert scores.f1 < 1 and scores.labels["PER"].f1 == printed["labels"]["PER"]["f1"]
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_validation_the_final_test_and_evaluate_map_labels_alike(tmp_path, setti
     settings["data"] |= mapping | {"test": settings["data"].pop("dev"), "dev_share": 0.3}
     settings["training"]["max_steps"] = 30
     run = gp.train(settings)
-    assert run.summary["test"]["f1"] > 0.5
+    assert run.summary["test"]["f1"] > 0.5 and run.summary["test"]["trained_on"] > 0
     assert gp.evaluate(run.recognizer, settings["data"]["test"], language="en").scores == run.summary["test"]
     assert gp.evaluate(run.model, run.folder / "held-out.jsonl").f1 == run.summary["dev"]["f1"]
     unseen = gp.evaluate(run.recognizer, [gp.Document("today", (gp.Span(0, 5, "DATE"),))])

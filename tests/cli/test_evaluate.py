@@ -1,3 +1,4 @@
+import json
 import re
 from dataclasses import replace
 
@@ -159,3 +160,11 @@ def test_reading_options_reach_predictions_that_need_them(tmp_path):
             ]
             == 1
         )
+
+
+def test_a_run_whose_dev_repeats_training_texts_scores_the_others_apart(run):
+    summary = json.loads((run / "summary.json").read_text())["dev"]
+    trained = {each.text for each in toy_documents(120)}
+    unseen = [each for each in toy_documents(40, seed=1) if each.text not in trained]
+
+    assert (summary["trained_on"], summary["unseen"]["documents"]) == (40 - len(unseen), len(unseen))
