@@ -15,7 +15,8 @@ _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED_SCRIPTS}]]"
 _PREFIX = rf"(?<=(?<!{_LETTER})(?:[وفبلك]{{1,2}}|[והבכלמש]{{1,3}}))"
 _WORD_START = regex.compile(rf"(?<!{_LETTER})|(?!{_LETTER})|{_PREFIX}", regex.V1)
 _WORD_END = regex.compile(rf"(?!\p{{M}})(?:(?<!{_LETTER})|(?!{_LETTER})|(?=\p{{Hangul}}))", regex.V1)
-_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+# Curly quotes, and Turkish's dotted and dotless i, whose case does not fold as other letters' does.
+_LOOK_ALIKES = str.maketrans("\u2018\u2019\u201c\u201d\u0130\u0131", "''\"\"ii")
 
 
 @dataclass(frozen=True)
@@ -116,4 +117,4 @@ def _find_all(text: str, wanted: str) -> Iterator[int]:
 
 def _fold(character: str) -> str:
     """A character without its case or width, or nothing for whitespace."""
-    return "".join(unicodedata.normalize("NFKD", character).casefold().translate(_QUOTES).split())
+    return "".join(unicodedata.normalize("NFKD", character.translate(_LOOK_ALIKES)).casefold().split())

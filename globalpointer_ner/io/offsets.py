@@ -72,8 +72,11 @@ def from_words(annotation: Annotation, words: Offsets, location: str) -> Annotat
 
 def typed(annotation: Annotation, location: str) -> Annotation:
     """The annotation with each part as its proper type, or an error."""
-    location = annotation.location or location
     start, end, label = annotation.start, annotation.end, annotation.label
+    is_plain = type(start) is type(end) is int and type(label) is str and label == label.strip() != ""
+    if is_plain and annotation.mention is None and annotation.score is None:
+        return annotation
+    location = annotation.location or location
     if annotation.has_offsets:
         start = whole_number(start, location)
         end = whole_number(end, location)
@@ -93,7 +96,8 @@ def whole_number(value: Any, location: str) -> int:
             return int(float(value))
     except (TypeError, ValueError, OverflowError):
         pass
-    raise DataError(f"an offset is {value!r:.60}", location, "Each span needs whole numbers for its start and end.")
+    message = "a span lacks its start or its end" if value is None else f"an offset is {value!r:.60}"
+    raise DataError(message, location, "Each span needs whole numbers for its start and end.")
 
 
 def check(text: str, annotation: Annotation, location: str) -> None:
@@ -102,7 +106,9 @@ def check(text: str, annotation: Annotation, location: str) -> None:
     if 0 <= start < end <= len(text) and (mention is None or _same(text[start:end], mention)):
         return
     hint = "Offsets count characters from 0, and `end` is one past the last. The option `offsets` names other ways."
-    if start == end or (mention and text[start : end + 1] == mention):
+    if start < 0 and mention:
+        hint = "Correct the offsets, or leave them out: a mention without any is searched for in the text."
+    elif start == end or (mention and text[start : end + 1].casefold() == mention.casefold()):
         hint = "`end` looks inclusive; it must be one past the last character. Or set the option `offsets: inclusive`."
     elif mention and text[start : end - 1] == mention:
         hint = "`end` is one too far. If it was taken as inclusive, set the option `offsets: exclusive`."

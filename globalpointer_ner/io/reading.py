@@ -70,6 +70,7 @@ class Reading:
         format: The name of the record format that read the latest record.
         held: Documents that later records may add to. They are given out when the file ends.
         span_field: The field in which the file's records have had their spans so far.
+        dash_is_outside: The file has no O, so that the tag `-` stands for it.
         has_scores: Some entity had a score, so that the file holds predictions.
         conflict: The error to raise at the end unless the file holds predictions, which keep their input's gold.
     """
@@ -82,6 +83,7 @@ class Reading:
     format: str | None = None
     held: dict[Hashable, Document] = field(default_factory=dict)
     span_field: str | None = None
+    dash_is_outside: bool = False
     has_scores: bool = False
     conflict: DataError | None = None
     tag_statistics: TagStatistics = field(default_factory=TagStatistics)
@@ -135,9 +137,13 @@ class Reading:
     def finish_source(self) -> None:
         """Refuse a `tags_field` that none of the source's files has."""
         wanted = self.source.tags_field
-        if self.labels and self._shared.field_names and not self._shared.has_tags_field and wanted != NO_FIELD:
-            hint = suggest(wanted or "", self._shared.field_names)
-            self.findings.fail(DataError(f"nothing here is named `{wanted}`, as `tags_field` says", self.name, hint))
+        if not self.labels or not wanted or wanted == NO_FIELD or self._shared.has_tags_field:
+            return
+        message = f"nothing here is named `{wanted}`, as `tags_field` says"
+        if self._shared.field_names:
+            self.findings.fail(DataError(message, self.name, suggest(wanted, self._shared.field_names)))
+        else:  # The option may be meant for another of the command's files.
+            self.findings.warn("no fields", self.name, f"{message}; `tag_columns` chooses columns that have no names")
 
     def from_annotations(
         self,
@@ -170,7 +176,8 @@ class Reading:
     def from_checked(self, text: str, annotations: Sequence[Annotation], location: str) -> Entities:
         """Entities from annotations whose offsets, if they have any, are known to be right."""
         placed = [each for each in annotations if each.has_offsets]
-        placed += self._aligned(text, [each for each in annotations if not each.has_offsets], location)
+        if len(placed) < len(annotations):
+            placed += self._aligned(text, [each for each in annotations if not each.has_offsets], location)
         spans = []
         fields = {}
         lines: dict[int, str] = {}
@@ -185,7 +192,7 @@ class Reading:
                     fields[trimmed.key] = each.fields
                 if each.location:
                     lines.setdefault(trimmed.start, each.location)
-        return Entities(self.tidy(text, spans, location), fields, lines)
+        return Entities(self._distinct(text, spans, location), fields, lines)
 
     def from_tags(
         self, text: str, columns: Sequence[Sequence[str]], words: Offsets, locations: Sequence[str], bare: bool = False
@@ -197,8 +204,7 @@ class Reading:
             found = tags_to_spans(tags, words, locations, bare)
             self.tag_statistics.add(tags, locations, bare, len(found))
             spans += found
-        # In a file that has no O, `-` stands for it.
-        unknown = UNKNOWN_TAG in columns[0] and self.tag_statistics.has_plain_outside
+        unknown = UNKNOWN_TAG in columns[0] and not self.dash_is_outside
         if unknown:
             message = "the tag `-` marks a word whose entity is unknown, so this text counts as incompletely labelled"
             location = locations[columns[0].index(UNKNOWN_TAG)]
@@ -245,8 +251,11 @@ class Reading:
 
     def tidy(self, text: str, spans: Iterable[Span], location: str) -> tuple[Span, ...]:
         """The spans trimmed of whitespace, without repeats, in reading order."""
+        return self._distinct(text, filter(None, (self._trimmed(text, each, location) for each in spans)), location)
+
+    def _distinct(self, text: str, spans: Iterable[Span], location: str) -> tuple[Span, ...]:
         kept: dict[tuple[int, int, str], Span] = {}
-        for span in filter(None, (self._trimmed(text, each, location) for each in spans)):
+        for span in spans:
             if span.key in kept:
                 mention = text[span.start : span.end]
                 self.findings.notice("repeated span", location, f"{span.label} {mention!r:.60} is marked twice")
@@ -268,8 +277,6 @@ class Reading:
 
     def _aligned(self, text: str, annotations: Sequence[Annotation], location: str) -> list[Annotation]:
         """An annotation for each occurrence of these mentions."""
-        if not annotations:
-            return []
         self.say("mentions without offsets are marked wherever they occur")
         by_mention = {Mention(each.mention.strip(), each.label): each for each in annotations}
         alignment = align_mentions(text, [Mention(each.mention, each.label) for each in annotations])

@@ -17,6 +17,7 @@ from globalpointer_ner.io.files import display_name, expand, unzipped
 from globalpointer_ner.io.formats.brat import is_brat
 from globalpointer_ner.io.formats.doccano import merge_members, without_copies
 from globalpointer_ner.io.formats.hub import HUB_PREFIX, read_dataset, read_rows
+from globalpointer_ner.io.formats.records import without
 from globalpointer_ner.io.reading import Reading
 
 # The field in which a tagged record says where it came from, when its id does not.
@@ -42,8 +43,8 @@ def read_to_tag(source: Source, findings: Findings, one_of_several: bool = False
     own_names = (str(Path(source.path).expanduser()), source.path, display_name(Path(source.path)))
     for document in read_documents(source, findings, labels=False):
         from_several = one_of_several or document.file not in own_names
-        if from_several and document.id is None and "id" not in document.extra:
-            document = replace(document, id=document.location)
+        if from_several and document.id is None and document.extra.get("id") is None:
+            document = replace(document, id=document.location, extra=without(document.extra, ["id"]))
         elif from_several and document.id not in (document.location, Path(document.file).stem):
             document = replace(document, extra={ORIGIN_FIELD: document.location} | document.extra)
         yield document

@@ -18,6 +18,7 @@ from globalpointer_ner.io.sources import source_files
 from globalpointer_ner.io.stream_batching import is_pipe, stream_batches
 from globalpointer_ner.io.tables import open_table, text_column
 
+FILE_COLUMN = "source_file"
 _FORMATS = ("parquet", "arrow", "feather", "csv", "tsv")
 
 
@@ -27,15 +28,23 @@ def are_tables(sources: Sequence[Source]) -> bool:
 
 
 def read_tables(sources: Sequence[Source], findings: Findings) -> Rows:
-    """Tables with the same columns, one after the other. Each is checked before the first row is given."""
+    """Tables with the same columns as one, in which each row names its file. All are checked first."""
+    files = [(source, path) for source in sources for path in _files(source)]
+    # The parts of one partitioned table are told apart by its partition columns.
+    names_files = len(files) > 1 and not (len(sources) == 1 and all(_partition(path, source) for source, path in files))
     parts: list[tuple[str, Rows]] = []
-    for source in sources:
+    for source, path in files:
         if source.sample:
             raise UsageError("a table is tagged whole, so it takes no `sample`", source.path, "Use --to jsonl.")
-        for path in _files(source):
-            is_csv = _format(path, source) in ("csv", "tsv")
-            rows = _read_csv(path, source, findings) if is_csv else _read_arrow(path, source)
-            parts.append((display_name(path), _with_partition(rows, path, source)))
+        is_csv = _format(path, source) in ("csv", "tsv")
+        rows = _read_csv(path, source, findings) if is_csv else _read_arrow(path, source)
+        origin = {FILE_COLUMN: display_name(path)} if names_files else {}
+        parts.append((display_name(path), _with_constants(rows, _partition(path, source) | origin)))
+    return _concatenated(parts)
+
+
+def _concatenated(parts: list[tuple[str, Rows]]) -> Rows:
+    """One table of several, each given with its file's name."""
     (first_name, first), *others = parts
     schema = first.schema
     for name, part in others:
@@ -110,16 +119,23 @@ def _holds_text(kind: pa.DataType) -> bool:
     return str(kind) in ("string", "large_string", "string_view", "null")
 
 
-def _with_partition(rows: Rows, path: Path, source: Source) -> Rows:
-    """The rows, with the columns that a partitioned table keeps in folder names, such as `year=2031`."""
+def _partition(path: Path, source: Source) -> dict[str, str | None]:
+    """The cells that a partitioned table keeps in the names of a file's folders, such as `year=2031`."""
     root = Path(source.path).expanduser()
     folders = path.relative_to(root).parent.parts if root.is_dir() else ()
     pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder)
-    cells = {name: value for name, value in pairs if name not in rows.schema.names}
-    schema = pa.schema([*rows.schema, *((name, pa.string()) for name in cells)], rows.schema.metadata)
-    values = [pa.scalar(None if each == "__HIVE_DEFAULT_PARTITION__" else each, pa.string()) for each in cells.values()]
-    batches = (
-        pa.RecordBatch.from_arrays([*batch.columns, *(pa.repeat(each, len(batch)) for each in values)], schema=schema)
-        for batch in rows.batches
-    )
-    return replace(rows, schema=schema, batches=batches) if cells else rows
+    return {name: None if value == "__HIVE_DEFAULT_PARTITION__" else value for name, value in pairs}
+
+
+def _with_constants(rows: Rows, cells: dict[str, str | None]) -> Rows:
+    """The rows with a column for each of these cells, unless they have one of that name."""
+    added = {name: pa.scalar(value, pa.string()) for name, value in cells.items() if name not in rows.schema.names}
+    if not added:
+        return rows
+    schema = pa.schema([*rows.schema, *((name, pa.string()) for name in added)], rows.schema.metadata)
+
+    def widened(batch: pa.RecordBatch) -> pa.RecordBatch:
+        constants = [pa.repeat(value, len(batch)) for value in added.values()]
+        return pa.RecordBatch.from_arrays([*batch.columns, *constants], schema=schema)
+
+    return replace(rows, schema=schema, batches=map(widened, rows.batches))

@@ -23,12 +23,10 @@ class TagStatistics:
     first_seen: dict[str, str] = field(default_factory=dict)
     spans: int = 0
     trusted: bool = False
-    has_plain_outside: bool = False
 
     def add(self, tags: Sequence[str], locations: Sequence[str], bare: bool, spans: int) -> None:
         (self.bare if bare else self.prefixed).update(tags)
         self.spans += spans
-        self.has_plain_outside = self.has_plain_outside or "O" in tags
         for tag in set(tags).difference(self.first_seen):
             self.first_seen[tag] = locations[tags.index(tag)]
 

@@ -13,7 +13,9 @@ def join_pieces(tokens: Sequence[str], location: str, findings: Findings) -> tup
     """The words that the tokens make, and the index of each one's first token. Plain words stay as they are."""
     is_wrapped = len(tokens) > 2 and tokens[0] in _SPECIAL_TOKENS and tokens[-1] in _SPECIAL_TOKENS
     # SentencePiece and byte-level BPE mark where a word starts, and WordPiece marks where one goes on.
-    marker = "Ġ" if is_wrapped and any(token.startswith("Ġ") for token in tokens) else None
+    marked = sum(token.startswith("Ġ") for token in tokens)
+    # Ġ is also a Maltese letter.
+    marker = "Ġ" if (is_wrapped and marked) or marked > max(2, len(tokens) / 2) else None
     if len(tokens) > 1 and tokens[is_wrapped].startswith("▁"):
         marker = "▁"
     if not (is_wrapped or marker or any(map(_WORD_PIECE.fullmatch, tokens[1:]))):

@@ -64,6 +64,11 @@ def join_words(words: Sequence[str], tight: bool = False) -> tuple[str, Offsets]
     return "".join(parts), offsets
 
 
+def join_touching(words: Sequence[str], touches_next: Sequence[bool]) -> str:
+    """The text of words, with a space after each that does not touch the next."""
+    return "".join(word + " " * (not touches) for word, touches in zip(words, touches_next, strict=True)).rstrip(" ")
+
+
 def locate_words(words: Sequence[str], text: str) -> Offsets | None:
     """Word offsets in a given text, or None unless the words spell it."""
     offsets, position = [], 0

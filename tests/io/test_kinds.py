@@ -58,7 +58,7 @@ WEBANNO = "#FORMAT=WebAnno TSV 3.3\n#T_SP=de.tudarmstadt.ukp.dkpro.core.api.lexm
 WEBANNO += "#T_SP=de.tudarmstadt.ukp.dkpro.core.api.ner.type.NamedEntity|identifier|value\n\n\n"
 XMI = (
     '<?xml version="1.1"?><xmi:XMI xmlns:xmi="http://www.omg.org/XMI" xmlns:cas="http:///uima/cas.ecore" '
-    'xmlns:n="http:///de/tudarmstadt/ukp/dkpro/core/api/ner/type.ecore">{spans}'
+    'xmlns:n="http:///de/tudarmstadt/ukp/dkpro/core/api/ner/type.ecore" xmlns:c="http:///webanno/custom.ecore">{spans}'
     '<cas:Sofa xmi:id="1" sofaID="_InitialView" sofaString="{text}"/></xmi:XMI>'
 )
 SAME = {
@@ -153,6 +153,30 @@ SAME = {
     "nlu.md": "## intent:go\n- [Odo Varren](PER) left [Lima](LOC:lima)\n\n## synonym:lima\n- LIM\n",
     "deid.xml": '<RECORD><TEXT><PHI TYPE="PER">Odo Varren</PHI> left <PHI TYPE="LOC">Lima</PHI></TEXT></RECORD>',
     "mentions.csv": f"text,mention,label\n{TEXT},Odo Varren,PER\n{TEXT},lima,LOC\n",
+    "presidio with words.json": jsonl({"full_text": TEXT, "spans": SPANS, "tokens": WORDS, "tags": TAGS}),
+    "presidio without words.json": jsonl({"full_text": TEXT, "spans": SPANS, "tokens": [], "tags": []}),
+    "luis api.json": jsonl({"text": TEXT, "entities": renamed("startCharIndex", "endCharIndex", "entityName", 1)}),
+    "google.json": jsonl(
+        {
+            "text": TEXT,
+            "entities": [
+                {"name": TEXT[s:e], "type": n, "mentions": [{"text": {"beginOffset": s}, "type": "PROPER"}]}
+                | {"length": e - s}
+                for s, e, n in TRIPLES
+            ],
+        }
+    ),
+    "mentions as keys.jsonl": jsonl({"text": TEXT, "entities": [{m: n} for m, n in FOUND]}),
+    "json in a string.jsonl": jsonl({"text": TEXT, "entities": json.dumps(SPANS)}),
+    "relations.xmi": XMI.format(
+        text=TEXT,
+        spans='<c:Span end="10" kind="PER"/><c:Span begin="16" end="20" kind="LOC"/>'
+        '<c:Relation begin="16" end="20" Governor="2" Dependent="3" kind="left"/>',
+    ),
+    "subtypes.xmi": XMI.format(
+        text=TEXT, spans='<n:Person end="10" value="PER"/><n:Location begin="16" end="20" value="LOC"/>'
+    ),
+    "commented.md": "<!-- travel -->\n## intent:go\n- [Odo Varren](PER) left [Lima](LOC)\n",
     "titled.csv": f"Data;;;\n;;;\nText;Start;End;Type\n{TEXT};0;10;PER\n;16;20;LOC\n",
 }
 
@@ -228,6 +252,62 @@ def test_where_only_text_is_wanted_each_gives_its_text(save, name):
         ("[CLS] O\nLi B-LOC\n##ma X\nis O\nin O\n[SEP] O\n", ["Lima is in"], [("Lima", "LOC")]),
         (jsonl({"tokens": ["▁in", "▁Li", "ma"], "tags": ["O", "B-LOC", "B-LOC"]}), ["in Lima"], [("Lima", "LOC")]),
         ('[Al][{"entity": "A"}, {"entity": "B"}] is\n', ["Al is"], [("Al", "A"), ("Al", "B")]),
+        (
+            XMI.format(text="a&#12;&#x1;Lima", spans='<c:Town begin="3" end="7"/>'),
+            ["a\f\x01Lima"],
+            [("Lima", "Town")],
+        ),
+        (
+            "#FORMAT=WebAnno TSV 3.3\n#T_SP=webanno.custom.Town|\n\n#Text=in Lima\n1-1\t0-2\tin\t_\n1-2\t3-7\tLima\t*\n",
+            ["in Lima"],
+            [("Lima", "Town")],
+        ),
+        *(
+            (
+                f'<a><TEXT>in\r\nLima</TEXT><TAGS><LOC start="{start}" end="{start + 4}" text="Lima"/></TAGS></a>',
+                [text],
+                [("Lima", "LOC")],
+            )
+            for start, text in ((3, "in\nLima"), (4, "in\r\nLima"))
+        ),
+        (
+            "TOKEN\tNE-COARSE-LIT\tMISC\nd'\tO\tNoSpaceAfter\nAl\tB-PER\tEndOfLine|NoSpaceAfter\n,\tO\t_\nis\tO\t_\n",
+            ["d'Al, is"],
+            [("Al", "PER")],
+        ),
+        (
+            "nlu:\n- intent: go\n  examples: |\n    - [Al](first name) in [Lima](place.town:lima)\n",
+            ["Al in Lima"],
+            [("Al", "first name"), ("Lima", "place.town")],
+        ),
+        (
+            jsonl(
+                {
+                    "text": TEXT,
+                    "entities": [
+                        {
+                            "entity": "PER",
+                            "startPos": 0,
+                            "endPos": 9,
+                            "children": [{"entity": "first", "startPos": 0, "endPos": 2, "children": []}],
+                        }
+                    ],
+                }
+            ),
+            [TEXT],
+            [("Odo Varren", "PER"), ("Odo", "first")],
+        ),
+        (
+            jsonl({"text": "İzmir, 2031", "entities": [{"text": "izmir", "label": "A"}, {"text": 2031, "label": "B"}]}),
+            ["İzmir, 2031"],
+            [("İzmir", "A"), ("2031", "B")],
+        ),
+        (
+            jsonl({"tokens": ["Al", "Ġis", "Ġin", "ĠLima"], "tags": [*"OOO", "B-LOC"]}),
+            ["Al is in Lima"],
+            [("Lima", "LOC")],
+        ),
+        (jsonl({"tokens": ["San", "Ġwann"], "tags": ["B-LOC", "I-LOC"]}), ["San Ġwann"], [("San Ġwann", "LOC")]),
         ("pain B-O\nfell O\n", ["pain fell"], [("pain", "O")]),
         ("post,word,tag\na,we,O\na,Al,PER\nb,Bo,PER\nb,is,O\n", ["we Al", "Bo is"], [("Al", "PER"), ("Bo", "PER")]),
         (
@@ -318,6 +398,16 @@ def test_a_doubtful_file_is_refused_with_the_option_that_settles_it(save, conten
         ("a", "<doc>\n<s>Odo left</s>\n</doc>\n", "XML"),
         ("a", jsonl({"body": TEXT, "replies": [{"text": "Hi"}]}), "text_field"),
         ("a", "Odo I-PER\nleft I-O\n. O\n", "rename_tags"),
+        ("a", jsonl({"source": TEXT, "job": "a"}), "`text_field: source`"),
+        ("a", jsonl({"text": None, "entities": []}), "`text` is None"),
+        ("a", jsonl({"text": TEXT, "entities": [{"text": "Lima", "label": "A", "a": "16", "b": "20"}]}), "span_fields"),
+        (
+            "a",
+            jsonl({"text": TEXT, "entities": [{"text": "Oslo", "label": "A", "start": -1, "end": -1}]}),
+            "leave them",
+        ),
+        ("a", jsonl([{"text": TEXT}, {"text": TEXT, "entities": [{"start": 0}]}]), r"a:1 \(record 2\)"),
+        ("a", "nlu:\n- intent: go\n  examples: |\n    - [Al]{'entity': 'a'}\n", "a:4.*names no entity"),
         ("a", "\tB-PER\n\tI-PER\n\tO\n\tO\n", "word_column"),
         ("a", "<Odo:PER> left\nIt rains\n", "marked within the text"),
         ("a", '<!DOCTYPE a [<!ENTITY b "c">]><a><TEXT>&b;</TEXT><TAGS/></a>', "defines XML entities"),
@@ -349,6 +439,7 @@ def test_what_cannot_be_read_is_refused_with_what_was_seen(save, name, content, 
         ("a", conllu(("1", "Odo", "_")), "no tags"),
         ("a.conll", "Odo\nleft\n", "no tags"),
         ("a", "Odo B-PER\nleft O\nre/Lima -\n", "unknown tag"),
+        ("a", tagged("U-PER", *"---"), "unknown tag"),
         ("a", "Li B-LOC\n##ma I-LOC\nis O\n", "word pieces"),
         ("a", jsonl({"text": TEXT, "entities": [{"text": "Oslo", "label": "LOC"}]}), "mention not found"),
     ],
@@ -429,6 +520,8 @@ def test_texts_that_no_doccano_member_opened_are_unlabelled(save, sign):
     assert list(map(mentions, splits.train)) == [FOUND] * 20
     assert [each.entities is None for each in read(members[0].path)] == [False] * 10 + [True] * 50
     assert all(each.entities is not None for each in read(members[0].path, keep_empty=True))
+    apart = [export("c.jsonl", range(10)), export("d.jsonl", range(50, 60))]
+    assert list(map(mentions, read_labelled(apart, Findings()))) == [FOUND] * 20
     sparse = export("sparse.jsonl", (0, 15, 30, 45))
     assert len(read_labelled([sparse], Findings())) == 60
 
@@ -451,11 +544,75 @@ def test_what_nobody_accepted_is_not_a_label(save):
 
 
 @pytest.mark.parametrize(
-    "name", ["groups.jsonl", "misc.conllu", "inception.tsv", "attribute.json", "argilla.json", "hipe.tsv", "cas.xml"]
+    "name",
+    [
+        "groups.jsonl",
+        "misc.conllu",
+        "inception.tsv",
+        "attribute.json",
+        "argilla.json",
+        "hipe.tsv",
+        "cas.xml",
+        "lengths.csv",
+    ],
 )
 def test_a_misspelt_tags_field_is_refused(save, name):
     with pytest.raises(DataError, match="nothing here is named `entites`"):
         read(save(name, SAME[name]), tags_field="entites")
+
+
+def test_a_tags_field_is_never_passed_over_in_silence(save):
+    findings = Findings()
+    read(save("a.conll", "Odo B-PER\nleft O\n"), findings, tags_field="ner")
+    assert [(each.severity, each.kind) for each in findings] == [("warning", "no fields")]
+    table = save("a.csv", f"text,start,end,label,Fine\n{TEXT},16,20,LOC,town\n")
+    assert list(map(mentions, read(table, tags_field="Fine"))) == [[("Lima", "town")]]
+
+
+def test_a_misspelt_span_field_is_refused(save):
+    with pytest.raises(DataError, match=r"(?s)no `strt`.*`start`"):
+        read(save("a", jsonl({"text": TEXT, "entities": SPANS})), span_fields={"start": "strt"})
+
+
+def test_special_tokens_need_no_named_tags(save):
+    path = save("a", jsonl({"tokens": ["[CLS]", "Li", "##ma", "is", "[SEP]"], "labels": [-100, 1, -100, 0, -100]}))
+    assert list(map(mentions, read(path, tag_names=["O", "B-LOC"]))) == [[("Lima", "LOC")]]
+
+
+def test_an_azure_project_has_its_texts_in_files_beside_it(save, tmp_path):
+    def project(location):
+        labels = [{"category": label, "offset": start + 3, "length": end - start} for start, end, label in TRIPLES]
+        regions = [{"regionOffset": 0, "regionLength": 23, "labels": labels}]
+        assets = {"entities": [{"category": "PER"}], "documents": [{"location": location, "entities": regions}]}
+        return json.dumps({"projectFileVersion": "2022-05-01", "stringIndexType": "Utf16CodeUnit", "assets": assets})
+
+    save("a.txt", f"🎉 {TEXT}")
+    assert [(each.id, mentions(each)) for each in read(save("labels.json", project("a.txt")))] == [("a.txt", FOUND)]
+    (tmp_path / "inner").mkdir()
+    for location in ("a.txt", "../a.txt"):
+        with pytest.raises(DataError, match="is not beside this file"):
+            read(save("inner/labels.json", project(location)))
+
+
+def test_a_rasa_folder_may_hold_stories_and_lookup_tables(save, tmp_path):
+    save("nlu.yml", SAME["nlu.yml"])
+    save("towns.yml", "nlu:\n- lookup: town\n  examples: |\n    - Lima\n")
+    save("stories.yml", "stories:\n- story: trip\n  steps:\n  - intent: go\n")
+    assert list(map(mentions, read(tmp_path))) == [FOUND]
+
+
+@pytest.mark.parametrize(
+    ("content", "fields"),
+    [
+        ("7|t|Lima\n7\t0\t4\tLima\tLOC\tQ2868\n", {"kb_id": "Q2868"}),
+        (
+            XMI.format(text="Lima", spans='<n:NamedEntity end="4" value="LOC" identifier="Q2868"/>'),
+            {"identifier": "Q2868"},
+        ),
+    ],
+)
+def test_an_entity_keeps_its_link(save, content, fields):
+    assert read(save("a", content))[0].entity_fields == {(0, 4, "LOC"): fields}
 
 
 def test_predictions_are_read_beside_the_gold_that_they_kept(save):

@@ -53,7 +53,8 @@ def test_an_array_is_read_the_same_wherever_its_blocks_end(tmp_path, monkeypatch
     written = json.dumps(records, indent=indent)
     (tmp_path / "a.json").write_bytes(written.replace("\n", newline).encode())
     found = read(tmp_path / "a.json")
-    lines = [number for number, line in enumerate(written.split("\n"), 1) if line == " {"] or [1] * len(records)
+    lines = [number for number, line in enumerate(written.split("\n"), 1) if line == " {"]
+    lines = lines or [f"1 (record {number + 1})" if number else 1 for number in range(len(records))]
     assert [{"text": each.text, **each.extra} for each in found] == records
     assert [each.location for each in found] == [f"{tmp_path / 'a.json'}:{line}" for line in lines]
 

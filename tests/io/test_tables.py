@@ -163,8 +163,22 @@ def test_a_partitioned_folder_is_one_table():
     pq.write_to_dataset(pa.table({"text": [ANN, MIRA], "town": ["Mo i Rana", None]}), "in", partition_cols=["town"])
     Path("in/_SUCCESS").touch()
     tag("in", "out.parquet")
-    rows = pq.read_table("out.parquet", columns=["text", "town"]).to_pylist()
+    rows = pq.read_table("out.parquet").drop_columns("entities").to_pylist()
     assert rows == [{"text": ANN, "town": "Mo i Rana"}, {"text": MIRA, "town": None}]
+
+
+def test_each_row_of_several_tables_names_its_file():
+    Path("a.csv").write_text(f"text\n{ANN}\n")
+    pq.write_table(pa.table({"text": [MIRA]}), "b.parquet")
+    tag("a.csv", "out.csv", "b.parquet")
+    assert [row[:2] for row in cells("out.csv")] == [["text", "source_file"], [ANN, "a.csv"], [MIRA, "b.parquet"]]
+
+
+def test_each_record_of_several_files_has_an_id_of_its_own():
+    Path("a.json").write_text(json.dumps([{"text": ANN}, {"text": MIRA, "id": None}]))
+    Path("b.txt").write_text(ANN)
+    ids = [record["id"] for record in predict("a.json", "b.txt").records()]
+    assert ids == ["a.json:1", "a.json:1 (record 2)", "b.txt:1"]
 
 
 def test_records_become_rows_with_a_column_for_each_field():

@@ -18,9 +18,16 @@ from globalpointer_ner.io.places import word_places
 from globalpointer_ner.io.reading import SCHEME, UNLABELLED, Entities, Reading
 from globalpointer_ner.io.tags import NO_TAG, parse_tag
 from globalpointer_ner.io.word_pieces import join_pieces
-from globalpointer_ner.io.words import CompactOffsets, Offsets, holds_its_spaces, join_words, locate_words
+from globalpointer_ner.io.words import (
+    CompactOffsets,
+    Offsets,
+    holds_its_spaces,
+    join_touching,
+    join_words,
+    locate_words,
+)
 
-_METADATA = re.compile(r"#\s*(\w[\w.: -]*?) =(?: (.*))?")
+_METADATA = re.compile(r"#\s*(?:hipe\d*:)?(\w[\w.: -]*?) =(?: (.*))?")
 _DECLARED_COLUMNS = re.compile(rf"# {TAG_COLUMNS} =((?: [1-9]\d{{0,3}})+)\s")
 _OUR_COMMENTS = tuple(f"# {name} =" for name in (TAG_COLUMNS, "id", GROUP_FIELD, "text_json"))
 _COMMENT = re.compile(r"#+ \S")
@@ -67,7 +74,7 @@ def may_be_columns(file: File, reading: Reading) -> bool:
 def read(file: File, reading: Reading) -> Iterator[Document]:
     found = _declared(file, reading) or _find(file, reading) or _untagged(file, reading)
     layout = found.layout
-    reading.tag_statistics.has_plain_outside = any("O" in layout.columns[n] for n in layout.tags[:1] if layout.columns)
+    reading.dash_is_outside = bool(layout.columns) and "O" not in layout.columns[layout.tags[0]]
     for name in layout.header or ():
         reading.wants(name)
     reading.say("CoNLL", _described(layout, reading.labels))
@@ -244,6 +251,9 @@ def _document(sentence: _Sentence, layout: Layout, tight: bool, group: str | Non
     location = reading.at(sentence.lines[0]) if sentence.lines else reading.name
     words: Sequence[str] = _words(sentence, layout, location, reading)
     text = _unquote(metadata["text_json"], location) if "text_json" in metadata else metadata.get("text")
+    touches_next = ["NoSpaceAfter" in row[-1] for row in sentence.rows] if layout.header else []  # HIPE's MISC.
+    if text is None and any(touches_next):
+        text = join_touching(words, touches_next)
     offsets = None if text is None else locate_words(words, text)
     if text is None or offsets is None:
         if text is not None:
@@ -256,7 +266,7 @@ def _document(sentence: _Sentence, layout: Layout, tight: bool, group: str | Non
     return Document(
         text,
         entities.spans,
-        id=metadata.get("sent_id") or metadata.get("id") or metadata.get("hipe2022:document_id"),
+        id=metadata.get("sent_id") or metadata.get("id") or metadata.get("document_id"),
         language=metadata.get("language"),
         location=location,
         group=metadata.get(GROUP_FIELD) or group,

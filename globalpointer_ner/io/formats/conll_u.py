@@ -13,7 +13,7 @@ from globalpointer_ner.io.formats.column_layout import tag_columns
 from globalpointer_ner.io.places import word_places
 from globalpointer_ner.io.reading import SCHEME, UNLABELLED, Reading
 from globalpointer_ner.io.tags import parse_tag
-from globalpointer_ner.io.words import CompactOffsets, Offsets, join_words, locate_words
+from globalpointer_ner.io.words import CompactOffsets, Offsets, join_touching, join_words, locate_words
 
 _COLUMNS = 10
 _PLUS = "# global.columns ="
@@ -199,8 +199,7 @@ def _text(tokens: list[_Token], given: str | None) -> tuple[str, Offsets]:
     forms = [token.row["form"] for token in tokens]
     if given is None or (places := locate_words(forms, given)) is None:
         tight = [(token.row.get("misc") or {}).get("SpaceAfter") == "No" for token in tokens]
-        spaced = "".join(form + " " * (not touches) for form, touches in zip(forms, tight, strict=True))
-        given = spaced.rstrip(" ") if any(tight) else join_words(forms)[0]
+        given = join_touching(forms, tight) if any(tight) else join_words(forms)[0]
         places = locate_words(forms, given) or []
     offsets = []
     for token, (start, end) in zip(tokens, places, strict=True):

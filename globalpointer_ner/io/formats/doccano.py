@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, TextIO
 
 from globalpointer_ner.documents import Document
@@ -11,24 +12,25 @@ from globalpointer_ner.io.formats.json_values import json_line
 from globalpointer_ner.io.formats.records import Record, without
 from globalpointer_ner.io.formats.span_lists import is_list_of_spans
 from globalpointer_ner.io.formats.span_records import Tool, read_spans, renamed, to_record
+from globalpointer_ner.io.formats.token_records import WORD_FIELDS
 from globalpointer_ner.io.offsets import has_wide_characters, to_utf16
 from globalpointer_ner.io.reading import Reading
 
 # Other tools and scripts write the same lists, but not these fields.
-_SIGNS = ("Comments", "annotation_approver")
-# A run of texts without entities at a file's end was not opened if it is this long, and this unlikely by chance.
+_SIGNS = frozenset({"Comments", "annotation_approver"})
+# A run of texts without entities was not opened if it is this long, and this unlikely by chance.
 _MIN_UNOPENED = 8
-_MAX_CHANCE = 0.001
+_MAX_CHANCE_AT_END = 1e-3
+_MAX_CHANCE_WITHIN = 1e-6  # Lower, as a file has many places where one could start.
 
 
 def fits(record: Record, reading: Reading) -> bool:
     """Beside a list of words, a list of offsets may count them, unless the record is surely doccano's."""
     if _is_signed(record):
         return bool(_fields(record)) or "tokens" not in record
-    has_words = any(isinstance(record.get(name), list) for name in ("tokens", "words", "sentence", "tokenized_text"))
-    return (
-        "answer" not in record and not has_words and isinstance(record.get("text", ""), str) and bool(_fields(record))
-    )
+    if not _fields(record) or "answer" in record or not isinstance(record.get("text", ""), str):
+        return False
+    return not any(isinstance(record.get(name), list) for name in WORD_FIELDS)
 
 
 def read(record: Record, location: str, reading: Reading) -> Document:
@@ -66,31 +68,44 @@ def clashing_fields(document: Document) -> list[str]:
 
 
 def unlabel_unopened(documents: Iterable[Document], reading: Reading) -> Iterator[Document]:
-    """A file's documents, with the texts at its end that nobody opened as unlabelled.
-
-    doccano exports them as having no entities. Members work through the texts in order, so they show as a run that is
-    too long for the rate at which the earlier texts have none.
-    """
-    run: list[Document] = []
-    earlier = empty = 0
+    """A file's documents, with the texts of a doccano export that nobody opened as unlabelled."""
+    may_unlabel = reading.labels and not (reading.source.keep_empty or reading.predictions)
+    export: list[Document] = []
     for document in documents:
-        exported = reading.format == "doccano" and type(document.id) is int
-        if exported and document.entities == () and not (reading.source.keep_empty or reading.predictions):
-            run.append(document)
-            continue
-        empty += len(run)
-        earlier += len(run) + 1
-        yield from run
-        yield document
-        run = []
-    if len(run) >= _MIN_UNOPENED and ((empty + 1) / (earlier + 2)) ** len(run) < _MAX_CHANCE:
+        if export or (may_unlabel and reading.format == "doccano" and type(document.id) is int):
+            export.append(document)
+        else:
+            yield document
+    for run in _unopened_runs([document.entities == () for document in export]):
         message = (
-            f"the last {len(run):,} texts have no entities, as doccano exports those that nobody opened, so they are "
+            f"{len(run):,} texts in a row have no entities, as doccano exports those that nobody opened, so they are "
             "read as unlabelled. If they were checked, set the option `keep_empty: true`"
         )
-        reading.findings.warn("unopened", run[0].location, message)
-        run = [replace(document, entities=None) for document in run]
-    yield from run
+        reading.findings.warn("unopened", export[run[0]].location, message)
+        for index in run:
+            export[index] = replace(export[index], entities=None)
+    yield from export
+
+
+def _unopened_runs(is_empty: list[bool]) -> list[list[int]]:
+    """The indices of each run of empty texts that is too long for the rate at which the other texts are empty.
+
+    Members work through their texts in order, so those that they did not reach lie together.
+    """
+    runs = [list(run) for empty, run in groupby(range(len(is_empty)), is_empty.__getitem__) if empty]
+    last = len(is_empty) - 1
+    texts = len(is_empty)
+    empty_texts = sum(is_empty)
+    unopened = []
+    # The likeliest come first, so that they no longer count in the rate by which the others are judged.
+    for run in sorted(runs, key=lambda run: (run[-1] == last, len(run)), reverse=True):
+        rate = (empty_texts - len(run) + 1) / (texts - len(run) + 2)
+        max_chance = _MAX_CHANCE_AT_END if run[-1] == last else _MAX_CHANCE_WITHIN
+        if len(run) >= _MIN_UNOPENED and rate ** len(run) < max_chance:
+            unopened.append(run)
+            texts -= len(run)
+            empty_texts -= len(run)
+    return sorted(unopened)
 
 
 def merge_members(documents: Iterable[Document], findings: Findings, archived: bool = False) -> Iterator[Document]:
@@ -145,7 +160,7 @@ def _to_doccano(document: Document) -> dict[str, Any]:
 
 
 def _is_signed(record: Record) -> bool:
-    return any(name in record for name in _SIGNS)
+    return not _SIGNS.isdisjoint(record)
 
 
 def _fields(record: Record) -> tuple[str, ...]:

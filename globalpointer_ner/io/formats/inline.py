@@ -10,13 +10,12 @@ from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.files import File
 from globalpointer_ner.io.reading import Reading
 
-RASA = "[mention](label)"
 _LABEL = r"(?P<label>\w[\w.-]{0,60})"
 _ENTITY_KEY = r"\"entity\"\s*:\s*\"([^\"]+)\""
 _OBJECT = rf"\{{[^{{}}]*?{_ENTITY_KEY}[^{{}}]*\}}"
 # Each style by an example. A mention holds no bracket of its style, so that nested marks are read from the inside out.
 STYLES = {
-    RASA: r"\[(?P<mention>[^\[\]]+)\](?:\((?!\w+://)(?P<label>\w[\w-]{0,60})(?::[^()]*)?\)|"
+    "[mention](label)": r"\[(?P<mention>[^\[\]]+)\](?:\((?!\w+://)(?P<label>\w[\w-]{0,60})(?::[^()]*)?\)|"
     rf"(?P<objects>{_OBJECT}|\[\s*{_OBJECT}(?:\s*,\s*{_OBJECT})*\s*\]))",
     "<LABEL>mention</LABEL>": r"<(?P<label>[A-Z][A-Z_-]{2,60})>(?P<mention>[^<>]+)</(?P=label)>",
     '<ENAMEX TYPE="label">mention</ENAMEX>': (
@@ -48,19 +47,22 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
     reading.say(f"a document a line, with entities marked as {style}")
     for number, line in file.lines():
         if line.strip():
-            yield read_marked(line.rstrip("\r\n"), style, reading.at(number), reading)
+            yield read_marked(line.rstrip("\r\n"), _PATTERNS[style], reading.at(number), reading)
 
 
-def read_marked(text: str, style: str, location: str, reading: Reading) -> Document:
-    """The document of one marked text."""
+def read_marked(text: str, mark: re.Pattern[str], location: str, reading: Reading) -> Document:
+    """The document of one marked text. A `mark` has the group `mention`, and `label` or JSON `objects`."""
     spans: list[Span] = []
     for _ in range(_MAX_NESTING):
-        matches = list(_PATTERNS[style].finditer(text))
+        matches = list(mark.finditer(text))
         if not matches:
             break
         for match in matches:
             labels = [match["label"]] if match["label"] else re.findall(_ENTITY_KEY, match["objects"])
-            spans += [Span(*match.span("mention"), label) for label in labels]
+            if not labels:
+                hint = 'A mark looks like [Oslo]{"entity": "city"}, with double quotes.'
+                raise DataError(f"{match[0]!r:.80} names no entity", location, hint)
+            spans += [Span(*match.span("mention"), label.strip()) for label in labels]
         text, spans = _without_marks(text, matches, spans)
     return Document(text, reading.tidy(text, spans, location) if reading.labels else None, location=location)
 

@@ -7,7 +7,7 @@ Streaming parsers such as ijson know no line numbers, refuse NaN, and turn half 
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from typing import Any
 
 from globalpointer_ner.errors import DataError
@@ -40,14 +40,19 @@ def fits(file: File, reading: Reading) -> bool:
 
 
 def read(file: File, reading: Reading) -> Iterator[RawRecord]:
-    for raw in _records(file, reading):
+    """The records. Those after the first that start on one line are told apart by a number."""
+    for location, on_line in groupby(_unwrapped(file, reading), lambda raw: raw.location):
+        for number, raw in enumerate(on_line, 1):
+            yield raw if number == 1 else RawRecord(raw.value, f"{location} (record {number})")
+
+
+def _unwrapped(file: File, reading: Reading) -> Iterator[RawRecord]:
+    for raw in top_values(file, reading):
         path = _records_path(raw, reading)
         if path is None:
             yield raw
             continue
         reading.say(f"records in `{path}`")
-        if raw.value.get("stringIndexType") == "Utf16CodeUnit" and not reading.source.offsets:  # Azure.
-            reading.set_options(offsets="utf16")
         yield from (RawRecord(record, raw.location) for record in lookup(raw.value, path) if record)
 
 
@@ -102,7 +107,8 @@ def _is_record(value: Any, reading: Reading) -> bool:
     return not _is_wrapper(value, reading) and span_keys(tuple(value)).start is None
 
 
-def _records(file: File, reading: Reading) -> Iterator[RawRecord]:
+def top_values(file: File, reading: Reading) -> Iterator[RawRecord]:
+    """The values of a file, or the items of its array."""
     first, second, *_ = *islice((line for _, line in file.head if line.strip()), 2), "", ""
     spills_over = first.rstrip().endswith(("{", "[", ",")) and not second.startswith('{"')
     if _ARRAY.match(file.start) or spills_over or not first:

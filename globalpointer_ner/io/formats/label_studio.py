@@ -23,9 +23,11 @@ _ADDRESS = re.compile(r"(/data/|(https?|s3|gs|azure-blob)://)\S+")
 def fits(record: Record, reading: Reading) -> bool:
     if isinstance(record.get("data"), dict) and "text" not in record:
         return True
+    if "annotator" not in record:
+        return False
     # Predictions keep a row's other fields, and are ours.
     ours = isinstance(record.get("entities"), list) and not _is_control(record["entities"])
-    return not ours and "annotator" in record and ("annotation_id" in record or any(map(_is_control, record.values())))
+    return not ours and ("annotation_id" in record or any(map(_is_control, record.values())))
 
 
 def read(record: Record, location: str, reading: Reading) -> Document | None:

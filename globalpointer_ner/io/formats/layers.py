@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from globalpointer_ner.errors import DataError, suggest
 from globalpointer_ner.io.reading import Reading
 
+# Stands for the feature of a layer that has none. Its name is then the label.
+NO_FEATURE = ""
 _NAMED_ENTITY = "NamedEntity.value"
 
 
@@ -20,7 +22,7 @@ class Feature:
 
     @property
     def name(self) -> str:
-        return f"{self.layer}.{self.feature}"
+        return f"{self.layer}.{self.feature}" if self.feature else self.layer
 
 
 def choose_feature(features: Sequence[Feature], reading: Reading) -> Feature | None:

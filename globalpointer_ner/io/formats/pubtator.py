@@ -11,7 +11,7 @@ from globalpointer_ner.io.places import Place, with_entities
 from globalpointer_ner.io.reading import UNLABELLED, Reading
 
 _PASSAGE = re.compile(r"[^|\s]+\|[ta]\|(.*)")
-_MENTION = re.compile(r"\S+\t(\d+)\t(\d+)\t([^\t]*)\t([^\t]+)(?:\t.*)?")
+_MENTION = re.compile(r"\S+\t(\d+)\t(\d+)\t([^\t]*)\t([^\t]+)(?:\t([^\t]*).*)?")
 _RELATION = re.compile(r"\S+\t[^\d\t][^\t]*\t.*")
 
 
@@ -59,9 +59,9 @@ def _document(name: str, lines: list[Line], reading: Reading) -> Document:
             start, end, mention = int(match[1][:18]), int(match[2][:18]), match[3]
             # Its mentions have spaces in place of quotation marks.
             alike = mention.split() == text[start:end].replace('"', " ").split()
-            annotations.append(
-                Annotation(start, end, match[4], text[start:end] if alike else mention, location=location)
-            )
+            mention = text[start:end] if alike else mention
+            fields = {"kb_id": concept} if (concept := (match[5] or "").strip()) not in ("", "-") else {}
+            annotations.append(Annotation(start, end, match[4], mention, location=location, fields=fields))
         elif passages and _RELATION.fullmatch(line):
             reading.findings.notice("not an entity", location, "a relation; left out")
         else:
@@ -71,4 +71,5 @@ def _document(name: str, lines: list[Line], reading: Reading) -> Document:
             raise DataError(f"{line!r:.80} is not a line of PubTator", location, hint)
     location = passages[0][1]
     entities = reading.from_annotations(text, annotations, location) if reading.labels else UNLABELLED
-    return Document(text, entities.spans, name, location=location, places=with_entities(passages, entities.lines))
+    places = with_entities(passages, entities.lines)
+    return Document(text, entities.spans, name, location=location, places=places, entity_fields=entities.fields)

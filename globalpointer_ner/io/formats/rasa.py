@@ -9,24 +9,36 @@ import yaml
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.files import File
-from globalpointer_ner.io.formats import inline
+from globalpointer_ner.io.formats.inline import read_marked
 from globalpointer_ner.io.reading import Reading
 
 _HEADING = re.compile(r"## *(intent|synonym|regex|lookup): *(.*)")
+_YAML_SECTION = re.compile(r"(?:^|[\r\n])(nlu|stories|rules): *(#.*)?[\r\n]")
+_YAML_BLOCK = re.compile(r"\s(intent|synonym|regex|lookup):")
+# Rasa's own rule, which is laxer than what tells marked text from Markdown: a label may be anything.
+_MARK = re.compile(
+    r"\[(?P<mention>[^\[\]]+)\](?:\((?P<label>[^:)]+)(?::[^)]*)?\)|(?P<objects>\{[^}]+\}+|\[\s*\{[^\[\]]*\]))"
+)
 _NOT_AN_INTENT = "a synonym, regex or lookup table is not a text; left out"
 
 
 def fits(file: File, reading: Reading) -> bool:
-    if _HEADING.match(file.start):
-        return True
-    return bool(re.search(r"(?:^|[\r\n])nlu: *(#.*)?[\r\n]", file.start) and re.search(r"\sintent:", file.start))
+    """Stories and rules count, since they lie in the same folder as the examples."""
+    return _is_markdown(file) or bool(_YAML_SECTION.search(file.start) and _YAML_BLOCK.search(file.start))
 
 
 def read(file: File, reading: Reading) -> Iterator[Document]:
     reading.say("Rasa", "a document for each example of an intent")
-    examples = _markdown_examples if _HEADING.match(file.start) else _yaml_examples
+    examples = _markdown_examples if _is_markdown(file) else _yaml_examples
     for intent, number, example in examples(file, reading):
-        yield replace(inline.read_marked(example, inline.RASA, reading.at(number), reading), extra={"intent": intent})
+        try:
+            yield replace(read_marked(example, _MARK, reading.at(number), reading), extra={"intent": intent})
+        except DataError as error:
+            reading.findings.fail(error)
+
+
+def _is_markdown(file: File) -> bool:
+    return bool(_HEADING.match(re.sub(r"(?s)\A(<!--.*?-->\s*)+", "", file.start)))
 
 
 def _markdown_examples(file: File, reading: Reading) -> Iterator[tuple[str, int, str]]:
@@ -48,7 +60,10 @@ def _yaml_examples(file: File, reading: Reading) -> Iterator[tuple[str, int, str
     except (yaml.YAMLError, RecursionError) as error:
         line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
         raise DataError(f"invalid YAML: {getattr(error, 'problem', error)}", reading.at(line), "Correct it.") from None
-    for block in _items(_fields(root).get("nlu")):
+    blocks = _items(_fields(root).get("nlu"))
+    if not blocks:
+        reading.findings.notice("no examples", reading.name, "passed over, as it has no `nlu` examples")
+    for block in blocks:
         fields = _fields(block)
         if not isinstance(fields.get("intent"), yaml.ScalarNode):
             reading.findings.notice("not an intent", reading.at(block.start_mark.line + 1), _NOT_AN_INTENT)

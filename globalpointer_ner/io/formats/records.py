@@ -23,7 +23,7 @@ Record = Mapping[str, Any]
 def as_record(raw: RawRecord, reading: Reading) -> Record | Document:
     """A value as a record, which spaCy's pairs become. Only Python can give a string or a `Document`."""
     value = raw.value
-    if isinstance(value, Mapping):
+    if isinstance(value, dict | Mapping):
         return value
     if isinstance(value, Document):
         return _checked(value, value.location or raw.location, reading)
@@ -46,6 +46,8 @@ def is_spacy_pair(value: Any) -> bool:
 
 def lookup(value: Any, path: str) -> Any:
     """The field with this name, or else at this dotted path, or None. In a path, a number is a list's index."""
+    if isinstance(value, dict) and "." not in path:
+        return value.get(path)
     if isinstance(value, Mapping) and path in value:
         return value[path]
     first, dot, rest = path.partition(".")
@@ -59,7 +61,7 @@ def lookup(value: Any, path: str) -> Any:
 def without(record: Record, paths: Sequence[str | None]) -> dict[str, Any]:
     """A copy of a record that lacks these fields or dotted paths, and any object that they leave empty."""
     rest = {name: value for name, value in record.items() if name not in paths}
-    for path in paths:
+    for path in paths if rest else ():
         first, dot, inner = (path or "").partition(".")
         if dot and path not in record and isinstance(rest.get(first), Mapping):
             rest[first] = without(rest[first], [inner])
@@ -79,16 +81,25 @@ def find_text(record: Record, location: str, reading: Reading) -> tuple[str, str
         is_null = value is None or (isinstance(value, float) and math.isnan(value))
         if is_null and (name in record or name.partition(".")[0] in record):
             return name, ""
+    name = names[0]
+    if name in record:
+        hint = "Give it a string, or name another field with the `text_field` option."
+        raise DataError(f"the record's `{name}` is {record[name]!r:.60}", location, hint)
+    strings = [key for key, value in record.items() if isinstance(value, str)]
+    likely = max(strings, key=lambda key: len(record[key]), default="message.body")
     raise DataError(
-        f"the record has no `{reading.source.text_field or 'text'}` string; its fields are {list(record)!r:.200}",
+        f"the record has no `{name}` string; its fields are {list(record)!r:.200}",
         location,
-        "Name the field that holds the text with the `text_field` option, as in `body` or `message.body`.",
+        f"Name the field that holds the text with the `text_field` option, as in `text_field: {likely}`.",
     )
 
 
 def implied_group(fields: Record) -> str | None:
     """The group that a record's own `doc_id` puts it in."""
-    return next((str(fields[name]) for name in _OTHER_GROUP_FIELDS if fields.get(name) not in (None, "")), None)
+    for name in _OTHER_GROUP_FIELDS:
+        if fields.get(name) not in (None, ""):
+            return str(fields[name])
+    return None
 
 
 def make_document(

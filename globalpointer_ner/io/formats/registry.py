@@ -9,6 +9,7 @@ from globalpointer_ner.io import format_limits as limits
 from globalpointer_ner.io.files import File
 from globalpointer_ner.io.formats import (
     argilla,
+    azure,
     brat,
     columns,
     conll_u,
@@ -72,6 +73,7 @@ FILE_FORMATS = (
     FileFormat(("parquet", "datasets", "arrow"), hub.SUFFIXES, hub.fits, hub.read, holds_records=True),
     FileFormat(("docbin", "spacy"), (".spacy",), spacy_docs.fits, spacy_docs.read),
     FileFormat(("brat",), (".ann",), brat.fits, brat.read),
+    FileFormat(("azure",), (".json",), azure.fits, azure.read),
     FileFormat(("jsonl", "json"), _JSON, json_values.fits, json_values.read, holds_records=True),
     FileFormat(("xmi",), (".xmi",), xml_files.fits_xmi, xml_files.read_xmi),
     FileFormat(("i2b2",), (), xml_files.fits_standoff, xml_files.read_standoff),

@@ -1,5 +1,6 @@
 """Read a record's list of spans, under the names and in the shapes that tools give it."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -8,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from globalpointer_ner.config.source import SpanFields
-from globalpointer_ner.errors import DataError
+from globalpointer_ner.errors import DataError, suggest
 from globalpointer_ner.io.formats.records import lookup, without
 from globalpointer_ner.io.offsets import Annotation, whole_number
 
@@ -19,14 +20,17 @@ _ALIASES = {
     "end": "end end_offset end_idx end_char end_pos end_position end_index end_char_index char_end stop",
     "length": "length len",
     "label": "label type entity_type labels tag entity_group entity_label category tag_name label_name entity_name "
-    "display_name class entity",
-    "mention": "text mention entity entity_value entity_text",
+    "display_name class extraction_class entity",
+    "mention": "text mention entity entity_value entity_text entity_mention mention_text extraction_text",
     # These hold the mention as often as something else, such as an id or a normal form.
     "maybe_mention": "name word value surface span phrase entity_name",
-    "pair": "span offset offsets position range indices",
+    "pair": "span offset offsets position location range indices",
 }
 # CMeEE's and LUIS's ends are a span's last character.
-INCLUSIVE_ENDS = ("end_idx", "endPos")
+INCLUSIVE_ENDS = frozenset({"end_idx", "endPos", "EndPos", "endCharIndex"})
+_OWN_KEYS = frozenset({"start", "end", "label", "text", "score"})
+# LUIS lists the entities within an entity under this key.
+_INNER_SPANS = "children"
 _NEAR_CHARACTERS = 100
 _MAX_DEPTH = 4
 
@@ -96,7 +100,10 @@ def nested_lists(value: Mapping[str, Any], path: str, named: SpanFields | None, 
 
 
 def as_items(value: Any, location: str) -> list[Any]:
-    """A field's spans as a list. They may come as columns, as `datasets` gives them, or grouped by label."""
+    """A field's spans as a list. They may come as columns, grouped by label, or as JSON within a string."""
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
     if isinstance(value, dict) and _is_columns(value):
         return [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
     if isinstance(value, dict):
@@ -109,15 +116,27 @@ def as_items(value: Any, location: str) -> list[Any]:
 def read_annotations(
     items: Iterable[Any], text: str, location: str, named: SpanFields | None = None
 ) -> list[Annotation]:
+    """The annotations that a list's items stand for, not yet checked against the text."""
     annotations = []
     for item in items:
         if isinstance(item, list | tuple):
             annotations.append(_from_list(item, text, location))
-        elif isinstance(item, dict):
-            for part in _flattened(item, named):
-                annotations += from_object(part, _keys(part, named), text, location)
-        else:
+        elif not isinstance(item, dict):
             raise _not_a_span(item, location)
+        elif named is None and _is_in_own_form(item):
+            annotations.append(
+                Annotation(item["start"], item["end"], item["label"], item.get("text"), item.get("score"))
+            )
+        elif len(item) == 1 and _keys(item, named) == SpanKeys() and isinstance(next(iter(item.values())), str):
+            annotations.append(_from_list(next(iter(item.items())), text, location))  # {"Oslo": "LOC"}
+        else:
+            for part in _flattened(item, named):
+                _refuse_missing_fields(part, named, location)
+                inner = part.get(_INNER_SPANS)
+                if isinstance(inner, list) and inner and all(has_offsets(each, named) for each in inner):
+                    annotations += read_annotations(inner, text, location, named)
+                    part = without(part, [_INNER_SPANS])
+                annotations += from_object(part, _keys(part, named), text, location)
     return annotations
 
 
@@ -128,8 +147,11 @@ def from_object(item: Mapping[str, Any], keys: SpanKeys, text: str, location: st
     maybe = _get(item, keys.maybe_mention)
     used = [keys.start, keys.end, keys.length, keys.label, keys.mention]
     if start is None and end is None:
+        if type(mention) is int:  # LLMs give a year as a number.
+            mention = str(mention)
         # Two numbers are offsets under names that are not known, which would otherwise pass unread.
-        if not isinstance(mention or maybe, str) or sum(type(value) is int for value in item.values()) > 1:
+        numbers = sum(str(value).isdecimal() for value in without(item, [keys.mention, keys.maybe_mention]).values())
+        if numbers > 1 or not isinstance(maybe if mention is None else mention, str):
             raise _not_a_span(item, location)
     elif mention is None:
         maybe = _if_near(maybe, text, start)
@@ -147,6 +169,19 @@ def from_object(item: Mapping[str, Any], keys: SpanKeys, text: str, location: st
     if isinstance(annotation.label, list) and annotation.label:
         return [replace(annotation, label=label) for label in annotation.label]
     return [annotation]
+
+
+def _is_in_own_form(item: dict[str, Any]) -> bool:
+    """Whether a span is just as gpner writes one. Most are, and reading them by their aliases takes twice as long."""
+    has_place = type(item.get("start")) is type(item.get("end")) is int and type(item.get("label")) is str
+    return has_place and item.keys() <= _OWN_KEYS and type(item.get("score", 1.0)) is float
+
+
+def _refuse_missing_fields(item: Mapping[str, Any], named: SpanFields | None, location: str) -> None:
+    """Refuse a span that lacks a field which `span_fields` names. Its mention may be missing."""
+    for name in named.model_dump(exclude_none=True, exclude={"text"}).values() if named else ():
+        if name.partition(".")[0] not in item and name not in item:
+            raise DataError(f"a span has no `{name}`, as `span_fields` says", location, suggest(name, map(str, item)))
 
 
 def _plain(name: str) -> str:
@@ -187,7 +222,9 @@ def _flattened(item: dict[str, Any], named: SpanFields | None, depth: int = 2) -
             children = [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, dict)]
             parts = [part for child in children for part in _flattened(child, named, depth - 1)]
             if parts and all(_offsets(part, _keys(part, named)) != (None, None) for part in parts):
-                return [without(item, [name]) | part for part in parts]
+                # Where both have a label under one key, the inner one is the kind of mention, as in Google's API.
+                label = {key: item[key] for key in [_keys(item, named).label] if key in item and key != name}
+                return [without(item, [name]) | part | label for part in parts]
     return [item]
 
 

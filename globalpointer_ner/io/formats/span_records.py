@@ -80,7 +80,7 @@ def read_spans(record: Record, location: str, reading: Reading, tool: Tool) -> D
     items = lists[field]
     ours = field == "entities" and field not in tool.fields
     convention = tool.convention if field in tool.fields else None
-    has_inclusive_end = any(isinstance(item, dict) and not item.keys().isdisjoint(INCLUSIVE_ENDS) for item in items)
+    has_inclusive_end = any(isinstance(item, dict) and not INCLUSIVE_ENDS.isdisjoint(item) for item in items)
     if has_inclusive_end or reading.source.format in ("cluener", "cmeee"):
         convention = "inclusive"
     if not (ours and text_field == "text" and convention is None) and (items or tool.certain):
@@ -89,11 +89,11 @@ def read_spans(record: Record, location: str, reading: Reading, tool: Tool) -> D
     entities = reading.from_annotations(text, annotations, location, convention, words)
     # Predictions keep their input's other fields, its gold among them.
     used = [text_field, "entities", *([] if ours else lists)]
-    if not (reading.source.tags_field or tool.certain or reading.conflict):
-        others = without(record, used)
-        if other := conflicting_field(others, text, words, entities.spans or ()):
-            reading.conflict = conflict([field, other], location)
-    return make_document(text, entities, record, used, location, reading, words)
+    document = make_document(text, entities, record, used, location, reading, words)
+    may_conflict = document.extra and not (reading.source.tags_field or tool.certain or reading.conflict)
+    if may_conflict and (other := conflicting_field(document.extra, text, words, document.spans)):
+        reading.conflict = conflict([field, other], location)
+    return document
 
 
 def to_record(document: Document) -> dict[str, Any]:
@@ -158,7 +158,7 @@ def _span_lists(record: Record, location: str, reading: Reading) -> dict[str, li
     wanted = reading.source.tags_field
     found: dict[str, Any] = {}
     for name in (wanted, "spans") if wanted else SPAN_FIELDS:
-        value = lookup(record, name)
+        value = lookup(record, name) if wanted else record.get(name)
         if value is None:
             continue
         inner = nested_lists(value, name, reading.source.span_fields) if isinstance(value, dict) else {}

@@ -43,7 +43,8 @@ def read(file: File, reading: Reading) -> Iterator[Document | RawRecord]:
     if not file.start:
         return
     table = read_table(file.lines(), reading.name, reading.source.text_field, reading.findings)
-    names = [name.strip().lower() if name.strip().lower() in _LOWER_CASE_NAMES else name for name in table.names]
+    wanted = reading.source.tags_field
+    names = [name if name == wanted else _usual_name(name) for name in table.names]
     reading.say("TSV" if table.separator == "\t" else "CSV", f"text in column `{table.names[table.text_column]}`")
     # The column of text is the record's `text`, unless another column has that name.
     if "text" not in names:
@@ -52,9 +53,12 @@ def read(file: File, reading: Reading) -> Iterator[Document | RawRecord]:
     if reading.source.text_field:
         reading.set_options(text_field=field)
     keys = span_keys(tuple(name for name in names if name != field), reading.source.span_fields)
+    if wanted in names:
+        keys = replace(keys, label=wanted)
     rows = _rows(table, names)
-    has_offsets = keys.start in names and (keys.end in names or keys.length in names) and "entities" not in names
-    has_mentions = keys.mention in names and keys.start not in names and "entities" not in names and reading.labels
+    lists_entities = "entities" in names
+    has_offsets = keys.start in names and (keys.end in names or keys.length in names) and not lists_entities
+    has_mentions = keys.mention in names and keys.start not in names and not lists_entities and reading.labels
     by_entity = (has_offsets or has_mentions) and keys.label in names
     if by_entity and not reading.labels:
         first = list(islice(rows, _ROWS_TO_JUDGE_BY))
@@ -62,6 +66,8 @@ def read(file: File, reading: Reading) -> Iterator[Document | RawRecord]:
         by_entity = all(_may_be_offset(row.get(keys.end or keys.length or "", ""), row[field]) for row, _ in first)
     if by_entity:
         parts = (keys.start, keys.end or keys.length, keys.label) if has_offsets else (keys.mention, keys.label)
+        for name in names:
+            reading.wants(name)
         reading.say(f"an entity a row, in {', '.join(f'`{part}`' for part in parts)}")
         for own in _groups(rows, field):
             try:
@@ -92,6 +98,12 @@ def write(documents: Iterable[Document], stream: TextIO) -> None:
         for row in rows:
             cells = {name: guard(value) if isinstance(value, str) else value for name, value in row.items()}
             writer.writerow({"document": number} | cells)
+
+
+def _usual_name(name: str) -> str:
+    """A column's name, in lower case if it is one that gpner knows."""
+    plain = name.strip().lower()
+    return plain if plain in _LOWER_CASE_NAMES else name
 
 
 def _rows(table: Table, names: list[str]) -> Iterator[Row]:

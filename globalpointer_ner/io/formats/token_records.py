@@ -10,6 +10,7 @@ from globalpointer_ner.io.formats.records import Record, lookup, make_document, 
 from globalpointer_ner.io.formats.span_lists import as_items, has_labelled_spans, is_list_of_spans, read_annotations
 from globalpointer_ner.io.offsets import Annotation, from_words
 from globalpointer_ner.io.reading import NO_FIELD, SCHEME, UNLABELLED, Entities, Reading
+from globalpointer_ner.io.tables import TEXT_FIELDS
 from globalpointer_ner.io.tags import are_tags, parse_tag
 from globalpointer_ner.io.word_pieces import join_pieces
 from globalpointer_ner.io.words import Offsets, join_words, locate_words
@@ -21,16 +22,20 @@ _NESTED_TAG_FIELD = "nested_ner_tags"
 
 def fits(record: Record, reading: Reading) -> bool:
     """Beside a `text`, `entities` count characters and come first: predictions keep their input's words and tags."""
-    has_text = isinstance(record.get("text"), str)
-    if has_text and "entities" in record and reading.source.tags_field in (None, "entities"):
+    text_field = _text_field(record, reading)
+    if text_field == "text" and "entities" in record and reading.source.tags_field in (None, "entities"):
         return False
-    if _word_field(record, reading) is None:
-        return has_text and reading.labels and _tags_of_text(record, reading) is not None
-    return not has_text or _tag_field(record, reading) is not None
+    word_field = _word_field(record, reading)
+    if word_field is None:
+        return text_field == "text" and reading.labels and _tags_of_text(record, reading) is not None
+    if text_field and record[text_field].strip() and not lookup(record, word_field):
+        return False  # Presidio leaves the words of a text empty until it has cut them.
+    return text_field is None or _tag_field(record, reading) is not None
 
 
 def read(record: Record, location: str, reading: Reading) -> Document:
-    text = record["text"] if isinstance(record.get("text"), str) else None
+    text_field = _text_field(record, reading)
+    text = record[text_field] if text_field else None
     word_field = _word_field(record, reading)
     if word_field:
         words = lookup(record, word_field)
@@ -43,13 +48,13 @@ def read(record: Record, location: str, reading: Reading) -> Document:
         raise DataError("the record has no list of words", location, "Name it with the `text_field` option.")
     offsets = None if text is None else locate_words(words, text)
     if text is not None and not reading.labels:
-        return make_document(text, UNLABELLED, record, ["text", "entities"], location, reading, offsets)
+        return make_document(text, UNLABELLED, record, [text_field, "entities"], location, reading, offsets)
     reading.say("GLiNER" if word_field == _GLINER_WORDS else "records", f"words in `{word_field}`")
     fields = [
         name for name in (tag_field, _NESTED_TAG_FIELD) if tag_field and name and lookup(record, name) is not None
     ]
     tagged = bool(tag_field) and _holds_tags(record, fields[0])
-    columns = [_tags(record, name, len(words), location, reading) for name in fields if tagged and reading.labels]
+    columns = [_tags(record, name, len(words), location) for name in fields if tagged and reading.labels]
     if text is None or offsets is None:
         if text is not None:
             reading.findings.notice("text field", location, "the words do not spell `text`, so they are used")
@@ -60,18 +65,34 @@ def read(record: Record, location: str, reading: Reading) -> Document:
     if not fields or not reading.labels:
         if reading.labels and not reading.source.tags_field:
             _refuse_unread(record, word_field, location)
-        return make_document(text, UNLABELLED, record, ["text", "entities"], location, reading, offsets)
+        return make_document(text, UNLABELLED, record, ["text", text_field, "entities"], location, reading, offsets)
     if tagged:
+        reading.say(*(f"{SCHEME} tags in `{name}`" for name in fields))
+        columns = [[reading.tag_name(tag, location) for tag in tags] for tags in columns]
         bare = not any(parse_tag(tag) for tag in reading.source.tag_names or columns[0] if tag != "O")
         entities = reading.from_tags(text, columns, offsets, [location] * len(offsets), bare)
     else:
         inclusive = word_field == _GLINER_WORDS or reading.source.format == "gliner"
         entities = _word_spans(record, fields[0], text, offsets, inclusive, location, reading)
-    used = ["text", word_field, *fields]
+    used = ["text", text_field, word_field, *fields]
     other = conflicting_field(without(record, used), text, offsets, entities.spans or ())
     if other and not reading.source.tags_field:
         raise conflict([fields[0], other], location)
     return make_document(text, entities, record, used, location, reading, offsets)
+
+
+def _text_field(record: Record, reading: Reading) -> str | None:
+    """The field that has the text beside the words: `text`, or one of the usual names that the words spell."""
+    if isinstance(record.get("text"), str):
+        return "text"
+    word_field = _word_field(record, reading)
+    if word_field is None:
+        return None
+    words = lookup(record, word_field)
+    for name in TEXT_FIELDS:
+        if isinstance(record.get(name), str) and (not words or locate_words(words, record[name])):
+            return name
+    return None
 
 
 def _word_field(record: Record, reading: Reading) -> str | None:
@@ -118,12 +139,11 @@ def _refuse_unread(record: Record, word_field: str, location: str) -> None:
             raise DataError(f"`{name}` seems to hold labels: {value!r:.80}", location, hint)
 
 
-def _tags(record: Record, field: str, word_count: int, location: str, reading: Reading) -> list[str]:
+def _tags(record: Record, field: str, word_count: int, location: str) -> list[Any]:
     values = _as_list(lookup(record, field))
     if len(values) != word_count:
         raise DataError(f"{word_count} words, but {len(values)} tags in `{field}`", location, "Give each word a tag.")
-    reading.say(f"{SCHEME} tags in `{field}`")
-    return [reading.tag_name(value, location) for value in values]
+    return values
 
 
 def _word_spans(

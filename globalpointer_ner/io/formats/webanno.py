@@ -8,7 +8,7 @@ from itertools import groupby
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, File, Line, too_large
-from globalpointer_ner.io.formats.layers import Feature, choose_feature
+from globalpointer_ner.io.formats.layers import NO_FEATURE, Feature, choose_feature
 from globalpointer_ner.io.offsets import Annotation, check, from_utf16, to_utf16
 from globalpointer_ner.io.places import word_places
 from globalpointer_ner.io.reading import Reading
@@ -21,6 +21,14 @@ _ESCAPE = re.compile(r"\\([\\\[\]|_;*tnrfb]|->)")
 _CONTROL_CHARACTERS = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b"}
 # Annotations on one word are set apart by |, and one that covers several words has a [number].
 _ANNOTATION = re.compile(r"((?:\\.|[^|\[\\])+)(?:\[(\d+)\])?")
+
+
+@dataclass(frozen=True)
+class _LabelColumn:
+    """The column of labels, counted from 0. `*` in it stands for `default_label`, if there is one."""
+
+    index: int
+    default_label: str | None
 
 
 @dataclass
@@ -73,33 +81,38 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
         )
 
 
-def _label_column(lines: list[Line], reading: Reading) -> int | None:
-    """The column of labels, counted from 0. Span layers come first among the columns."""
+def _label_column(lines: list[Line], reading: Reading) -> _LabelColumn | None:
+    """The column of the layer that is read. Span layers come first among the columns."""
     rows = (line.split("\t")[_FIRST_FEATURE:] for _, line in lines if _ROW.match(line))
-    used = {index for row in rows for index, cell in enumerate(row) if cell[:1] not in "_*"}
+    starts = {(index, cell[:1]) for row in rows for index, cell in enumerate(row)}
+    has_spans = {index for index, start in starts if start not in "_"}
+    has_values = {index for index, start in starts if start not in "_*"}
     features: list[Feature] = []
     for _, line in lines:
         if line.startswith("#T_SP="):
             layer, *names = line.strip().removeprefix("#T_SP=").rstrip("|").split("|")
             custom = not layer.startswith(_BUILT_IN)
-            for name in names or [""]:
-                features.append(Feature(layer.rpartition(".")[2], name, custom, len(features) in used))
+            for name in names or [NO_FEATURE]:
+                used = len(features) in (has_values if name else has_spans)
+                features.append(Feature(layer.rpartition(".")[2], name, custom, used))
     chosen = choose_feature(features, reading)
-    return _FIRST_FEATURE + features.index(chosen) if chosen else None
+    if chosen is None:
+        return None
+    return _LabelColumn(_FIRST_FEATURE + features.index(chosen), None if chosen.feature else chosen.layer)
 
 
 def _unescape(value: str) -> str:
     return _ESCAPE.sub(lambda match: _CONTROL_CHARACTERS.get(match[1], match[1]), value)
 
 
-def _passage(lines: list[Line], column: int | None, reading: Reading) -> _Passage:
+def _passage(lines: list[Line], column: _LabelColumn | None, reading: Reading) -> _Passage:
     text = "\n".join(_unescape(line.removeprefix("#Text=")) for _, line in lines if line.startswith("#Text="))
     characters = from_utf16(text)
     passage = _Passage(text, 0)
     for index, (number, line) in enumerate(each for each in lines if not each[1].startswith("#")):
         location = reading.at(number)
         cells = line.split("\t")
-        if not (row := _ROW.fullmatch(line)) or len(cells) <= (column or 0):
+        if not (row := _ROW.fullmatch(line)) or len(cells) <= (column.index if column else 0):
             raise DataError(f"{line!r:.80} is not a row of WebAnno TSV", location, "Export the document again.")
         if index == 0:
             passage.origin = int(row[2]) - (len(text) - len(text.lstrip()))
@@ -109,8 +122,11 @@ def _passage(lines: list[Line], column: int | None, reading: Reading) -> _Passag
             check(text, Annotation(start, end, "the word's", _unescape(cells[2])), location)
             passage.words.append((start, end))
             passage.lines.append(number)
-        for position, (label, name) in enumerate(_ANNOTATION.findall(cells[column]) if column else ()):
-            if label == "*":
+        if column is None:
+            continue
+        for position, (value, name) in enumerate(_ANNOTATION.findall(cells[column.index])):
+            label = column.default_label if value == "*" else value
+            if label is None:
                 reading.findings.warn("no label", location, "a span has no label; left out")
             elif label != "_":
                 check(text, Annotation(start, end, label), location)

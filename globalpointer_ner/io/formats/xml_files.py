@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError, first_line
 from globalpointer_ner.io.files import File
-from globalpointer_ner.io.formats.layers import Feature, choose_feature
+from globalpointer_ner.io.formats.layers import NO_FEATURE, Feature, choose_feature
 from globalpointer_ner.io.formats.span_lists import read_annotations, span_keys
-from globalpointer_ner.io.offsets import Annotation
+from globalpointer_ner.io.offsets import Annotation, misfits, typed
 from globalpointer_ner.io.reading import UNLABELLED, Entities, Reading
 
 if TYPE_CHECKING:
@@ -19,6 +19,13 @@ if TYPE_CHECKING:
 _XMI = "{http://www.omg.org/XMI}"
 _MAIN_VIEW = "_InitialView"
 _NOT_FEATURES = ("sofa", "begin", "end", f"{_XMI}id")
+# DKPro's named entities have subtypes, such as `Person`, in their namespace.
+_NAMED_ENTITIES = "/dkpro/core/api/ner/type.ecore}"
+# XML 1.1 allows control characters, such as a PDF's form feeds, and Python's parser knows only 1.0. So they pass through
+# it as the 32 code points that Unicode keeps for such use.
+_CONTROL_REFERENCE = re.compile(r"&#(?:0*([1-8]|1[124-9]|2\d|3[01])|x0*([1-8bcef]|1[\da-f]));", re.IGNORECASE)
+_STAND_INS = 0xFDD0
+_CONTROL_CHARACTERS = {_STAND_INS + code: code for code in range(32)}
 
 
 def fits_xmi(file: File, reading: Reading) -> bool:
@@ -27,17 +34,17 @@ def fits_xmi(file: File, reading: Reading) -> bool:
 
 def read_xmi(file: File, reading: Reading) -> Iterator[Document]:
     """The one document of a file. Its text is that of the main view, and its offsets count UTF-16 units."""
-    root = _parse(file)
+    root = _parse(_CONTROL_REFERENCE.sub(_stand_in, file.whole()), file.name)
     views = [element for element in root if _name(element) == "Sofa" and "sofaString" in element.attrib]
     view = next((each for each in views if each.get("sofaID") == _MAIN_VIEW), next(iter(views), None))
     if view is None:
         raise DataError("has no `Sofa` element with a text", reading.name, "Export the document as UIMA CAS XMI.")
     reading.say("UIMA XMI")
     reading.set_options(offsets=reading.source.offsets or "utf16")
-    text = view.attrib["sofaString"]
+    text = view.attrib["sofaString"].translate(_CONTROL_CHARACTERS)
     elements = [each for each in root if "end" in each.attrib and each.get("sofa") in (None, view.get(f"{_XMI}id"))]
     entities = _xmi_entities(text, elements, reading) if reading.labels else UNLABELLED
-    yield Document(text, entities.spans, Path(reading.name).stem, location=reading.name)
+    yield Document(text, entities.spans, Path(reading.name).stem, location=reading.name, entity_fields=entities.fields)
 
 
 def fits_standoff(file: File, reading: Reading) -> bool:
@@ -49,7 +56,8 @@ def fits_standoff(file: File, reading: Reading) -> bool:
 
 def read_standoff(file: File, reading: Reading) -> Iterator[Document]:
     """A document for each element that has a `TEXT`. An entity has offsets, or is a `PHI` within the text."""
-    root = _parse(file)
+    content = file.whole()
+    root = _parse(content, file.name)
     reading.say("XML, with text in `TEXT` and offsets in attributes")
     count = 0
     for parent in root.iter():
@@ -61,6 +69,8 @@ def read_standoff(file: File, reading: Reading) -> Iterator[Document]:
                 items = filter(None, (_standoff_item(each, reading) for each in parent.iter()))
                 annotations = read_annotations(items, text, reading.name, reading.source.span_fields)
                 annotations += _inline_annotations(element)
+                if "\r\n" in content:
+                    text = _with_line_ends_that_fit(text, [typed(each, reading.name) for each in annotations])
                 entities = reading.from_annotations(text, annotations, reading.name)
             name = parent.get("id") or parent.get("ID") or (Path(reading.name).stem if parent is root else None)
             yield Document(text, entities.spans, name, location=reading.name, entity_fields=entities.fields)
@@ -68,15 +78,25 @@ def read_standoff(file: File, reading: Reading) -> Iterator[Document]:
         raise DataError("has no `TEXT` element", reading.name, "docs/data.md lists the kinds of XML that are read.")
 
 
-def _parse(file: File) -> "Element":
+def _with_line_ends_that_fit(text: str, annotations: list[Annotation]) -> str:
+    """The text, with the CRLFs that parsing made LFs put back if its mentions show that the offsets count them."""
+    quoted = [each for each in annotations if each.mention and each.has_offsets]
+    return min(text, text.replace("\n", "\r\n"), key=lambda candidate: misfits(candidate, quoted))
+
+
+def _stand_in(reference: re.Match[str]) -> str:
+    return chr(_STAND_INS + (int(reference[1]) if reference[1] else int(reference[2], 16)))
+
+
+def _parse(content: str, name: str) -> "Element":
     from defusedxml import DefusedXmlException, ElementTree
 
     try:
-        root: Element = ElementTree.fromstring(file.whole().lstrip())
+        root: Element = ElementTree.fromstring(content.lstrip())
     except ElementTree.ParseError as error:
-        raise DataError(f"invalid XML: {error}", f"{file.name}:{error.position[0]}", "Export it again.") from None
+        raise DataError(f"invalid XML: {error}", f"{name}:{error.position[0]}", "Export it again.") from None
     except DefusedXmlException as error:
-        raise DataError(f"defines XML entities: {first_line(error)}", file.name, "Remove its DOCTYPE.") from None
+        raise DataError(f"defines XML entities: {first_line(error)}", name, "Remove its DOCTYPE.") from None
     return root
 
 
@@ -84,22 +104,32 @@ def _name(element: "Element") -> str:
     return element.tag.rpartition("}")[2]
 
 
+def _layer(element: "Element") -> str:
+    return "NamedEntity" if _NAMED_ENTITIES in element.tag else _name(element)
+
+
+def _feature_values(element: "Element") -> dict[str, str]:
+    return {name: value for name, value in element.attrib.items() if value and name not in _NOT_FEATURES}
+
+
 def _xmi_entities(text: str, elements: list["Element"], reading: Reading) -> Entities:
-    used = {
-        Feature(_name(element), name, "/custom" in element.tag, used=True): None
-        for element in elements
-        for name in element.attrib
-        if name not in _NOT_FEATURES
+    spans = [element for element in elements if "Governor" not in element.attrib]  # A relation has offsets too.
+    features = {
+        Feature(_layer(element), name, "/custom" in element.tag, used=True): None
+        for element in spans
+        for name in _feature_values(element) or [NO_FEATURE]
     }
+    with_features = {each.layer for each in features if each.feature}
     # XMI leaves out a layer that has no annotations, so that a text with none has no sign of being labelled.
-    chosen = choose_feature(list(used), reading)
+    chosen = choose_feature([each for each in features if each.feature or each.layer not in with_features], reading)
     if chosen is None:
         return UNLABELLED
     annotations = []
-    for element in elements:
-        if _name(element) == chosen.layer and (label := element.get(chosen.feature)):
-            annotations.append(Annotation(element.get("begin", 0), element.get("end"), label))
-        elif _name(element) == chosen.layer:
+    for element in (each for each in spans if _layer(each) == chosen.layer):
+        fields = _feature_values(element)
+        if label := fields.pop(chosen.feature, None) if chosen.feature else chosen.layer:
+            annotations.append(Annotation(element.get("begin", 0), element.get("end"), label, fields=fields))
+        else:
             reading.findings.warn("no label", reading.name, "a span has no label; left out")
     return reading.from_annotations(text, annotations, reading.name)
 
