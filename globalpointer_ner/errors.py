@@ -2,6 +2,9 @@
 
 import difflib
 import logging
+import shlex
+import subprocess
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -105,6 +108,11 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     choices = list(choices)
     nearest = difflib.get_close_matches(word, choices, n=1)
     return f"Did you mean `{nearest[0]}`?" if nearest else f"Choose from: {', '.join(choices)}."
+
+
+def shell_quote(word: str) -> str:
+    """A word as this system's shell needs it, in a command that the user is told to run."""
+    return subprocess.list2cmdline([word]) if sys.platform == "win32" else shlex.quote(word)
 
 
 def first_line(error: BaseException) -> str:

@@ -10,7 +10,7 @@ from globalpointer_ner.config.schema import as_sources
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings, UsageError
 from globalpointer_ner.io import writing
-from globalpointer_ner.io.formats.registry import WRITERS
+from globalpointer_ner.io.output_format import document_format
 from globalpointer_ner.io.sources import read_together
 
 # A path or several; or documents, records or a `datasets.Dataset` in memory.
@@ -29,11 +29,7 @@ def write_documents(documents: Iterable[Document], path: str | os.PathLike[str],
     """Write a file that appears whole or not at all. Without a `format`, its suffix decides; `.gz` compresses it."""
     target = Path(path).expanduser()
     findings = Findings()
-    form = format or writing.format_of_suffix(target)
-    if form is None:
-        hint = f"End it in .jsonl, .conll or .csv, or give `format`: {', '.join(WRITERS)}."
-        raise UsageError("does not say which format to write", str(path), hint)
-    writing.write_documents(documents, writing.check_target(form, target), target, findings)
+    writing.write_documents(documents, document_format(format, target, any_suffix=False), target, findings)
     findings.log()
 
 

@@ -5,8 +5,9 @@ from typing import Annotated
 from typer import Argument
 
 from globalpointer_ner.cli import options
-from globalpointer_ner.cli.output import deliver, protect_inputs
-from globalpointer_ner.errors import Findings, UsageError
+from globalpointer_ner.cli.input_protection import protect_inputs
+from globalpointer_ner.cli.output import deliver
+from globalpointer_ner.errors import Findings
 
 
 def convert(
@@ -19,13 +20,11 @@ def convert(
     read_options: options.ReadOptions = None,
 ) -> None:
     """Convert data to another format, and say what that cannot hold. --to or the output's suffix names it."""
+    from globalpointer_ner.io.output_format import document_format
     from globalpointer_ner.io.sources import read_together
-    from globalpointer_ner.io.writing import check_target, format_of_suffix, output_suffix
 
-    if to is None and output_suffix(output) not in ("", ".json") and format_of_suffix(output) is None:
-        raise UsageError("does not say which format to write", str(output), "Name one with --to.")
     sources = options.sources(paths, read_options, unit=unit, format=input_format, encoding=encoding)
-    form = check_target(to or format_of_suffix(output) or "jsonl", output)
+    form = document_format(to, output, any_suffix=False)
     findings = Findings()
     protect_inputs(output, sources, [source.tags for source in sources])
     deliver(read_together(sources, findings), form, output, findings)

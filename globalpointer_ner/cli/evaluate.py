@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from globalpointer_ner.cli import console, options
-from globalpointer_ner.cli.output import protect_inputs
+from globalpointer_ner.cli.input_protection import protect_inputs
 from globalpointer_ner.cli.score_tables import print_scores, signed
 from globalpointer_ner.errors import UsageError
 

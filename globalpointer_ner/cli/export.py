@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from globalpointer_ner.cli import console, options
-from globalpointer_ner.cli.output import protect_inputs
+from globalpointer_ner.cli.input_protection import protect_inputs
 
 
 def export(

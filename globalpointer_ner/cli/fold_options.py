@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from globalpointer_ner.cli.output import protect_inputs
+from globalpointer_ner.cli.input_protection import protect_inputs
 from globalpointer_ner.errors import UsageError
 
 if TYPE_CHECKING:

@@ -1,15 +1,14 @@
 """`gpner init`"""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from globalpointer_ner.cli import console, options
-from globalpointer_ner.cli.output import protect_inputs
+from globalpointer_ner.cli.input_protection import protect_inputs
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE
-from globalpointer_ner.errors import Findings, UsageError
+from globalpointer_ner.errors import Findings, UsageError, shell_quote
 
 
 def init(
@@ -46,7 +45,7 @@ def init(
     findings.log()
     with atomic.write_file(output) as stream:
         stream.write(config.text)
-    console.say(f"{config.summary}\nWrote {output}. Next: gpner train --config {shlex.quote(str(output))}")
+    console.say(f"{config.summary}\nWrote {output}. Next: gpner train --config {shell_quote(str(output))}")
 
 
 def _by_language(arguments: list[str] | None) -> dict[str, list[str]]:

@@ -3,23 +3,21 @@
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from globalpointer_ner.cli import console, options
 from globalpointer_ner.cli.highlight import highlight
-from globalpointer_ner.cli.output import deliver, protect_inputs, until_closed
+from globalpointer_ner.cli.input_protection import protect_inputs
+from globalpointer_ner.cli.output import deliver, until_closed
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings, UsageError
-from globalpointer_ner.progress import Report, counted, progress_bar
+from globalpointer_ner.progress import Report, progress_bar
 
 if TYPE_CHECKING:
     from globalpointer_ner.config import Source
     from globalpointer_ner.inference.thresholds import Threshold
-    from globalpointer_ner.io.rows import Rows
     from globalpointer_ner.taggers.protocol import Tagger
 
 _TO = (
@@ -28,8 +26,6 @@ _TO = (
 )
 _UNIT = "What makes one document of plain text: line, paragraph or file. By default, the least that the model needs."
 _GUARD = "In a table, put ' before cells that a spreadsheet would run. By default, unless the input is a CSV too."
-_TABLE_SUFFIXES = ("parquet", "csv", "tsv")
-_UNWRITTEN_SUFFIXES = ("xlsx", "xls", "ods", "arrow", "feather", "orc")
 
 
 def predict(
@@ -52,8 +48,8 @@ def predict(
     # Before pyarrow loads. Its own allocator holds on to several times the memory that a batch needs.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from globalpointer_ner.api.prediction import with_unit_of
+    from globalpointer_ner.io.output_format import document_format, table_format
     from globalpointer_ner.io.sources import source_files
-    from globalpointer_ner.io.writing import check_target, format_of_suffix
     from globalpointer_ner.taggers.loading import load_tagger
 
     if paths == ["-"] and sys.stdin.isatty():  # Each line that is typed gets its answer at once.
@@ -62,10 +58,10 @@ def predict(
     sources = options.sources(paths, read_options, unit=unit, format=input_format, encoding=encoding)
     protect_inputs(output, sources, [model])
     thresholds = options.parse_threshold(threshold)
-    table_format = _table_format(to, output)
-    if not table_format and (column != "entities" or guard_formulas is not None):
+    table = table_format(to, output)
+    if not table and (column != "entities" or guard_formulas is not None):
         raise UsageError("--column and --guard-formulas are for a table, and none is written", hint="Add --to table.")
-    form = table_format or check_target(to or format_of_suffix(output) or "jsonl", output)
+    form = table or document_format(to, output)
     for source in sources:
         source_files(source)  # A path that names nothing is refused before the model is loaded.
 
@@ -75,11 +71,12 @@ def predict(
     findings = Findings()
     # On a terminal, the answers themselves show the progress.
     on_terminal = output is None and sys.stdout.isatty()
-    with progress_bar("Tagged", "rows" if table_format else "texts", shown=not on_terminal) as report:
-        if table_format:
+    with progress_bar("Tagged", "rows" if table else "texts", shown=not on_terminal) as report:
+        if table:
+            from globalpointer_ner.api.table_prediction import tag_rows
             from globalpointer_ner.io.table_writing import write_table
 
-            rows = _tagged_rows(sources, tagger, thresholds, column, findings, report)
+            rows = tag_rows(tagger, sources, thresholds, column, findings, report)
             with until_closed():
                 write_table(rows, form, output or sys.stdout, findings, guard_formulas)
         elif to or not on_terminal:
@@ -117,46 +114,3 @@ def _tagged(
                 message = f"left out, as in {form} it would read as having no entities; jsonl keeps it"
                 findings.warn("left out", document.location, message)
         sys.stdout.flush()  # Whoever feeds a pipe may be waiting for these answers.
-
-
-def _table_format(to: str | None, output: Path | None) -> str | None:
-    """parquet, csv or tsv, when a row for each text is wanted."""
-    from globalpointer_ner.io.writing import output_suffix
-
-    suffix = output_suffix(output)[1:]
-    by_suffix = suffix if suffix in _TABLE_SUFFIXES else None
-    if to is None and suffix in _UNWRITTEN_SUFFIXES:
-        raise UsageError(f"cannot write .{suffix} files", str(output), "Write .parquet, .csv, .tsv or .jsonl.")
-    form = {"parquet": "parquet", "tsv": "tsv", "table": by_suffix or "csv"}.get(to.lower()) if to else by_suffix
-    if form == "parquet" and output is None:
-        raise UsageError("Parquet needs a file", "--output", "Name one, or use --to tsv.")
-    if form == "parquet" and output and output.suffix.lower() == ".gz":
-        raise UsageError("Parquet is compressed already", str(output), "Leave out the .gz.")
-    if form and output and output.is_dir():
-        raise UsageError("is a folder", str(output), "Give --output a file's name.")
-    return form
-
-
-def _tagged_rows(
-    sources: Sequence["Source"],
-    tagger: "Tagger",
-    threshold: "Threshold | None",
-    column: str,
-    findings: Findings,
-    report: Report,
-) -> "Rows":
-    """The sources as a table, with one more column."""
-    from globalpointer_ner.integrations.frames import tag_table, tagged_schema
-    from globalpointer_ner.io.document_table import document_rows
-    from globalpointer_ner.io.table_reading import are_tables, read_tables
-
-    rows = (read_tables if are_tables(sources) else document_rows)(sources, findings)
-    if column in rows.schema.names:
-        hint = "Give the new one another name, as in --column predicted."
-        raise UsageError(f"has a column `{column}` already", sources[0].path, hint)
-    findings.log()
-    batches = (
-        tag_table(batch, tagger, text_column=rows.text_column, column=column, threshold=threshold)
-        for batch in counted(rows.batches, report, rows.count)
-    )
-    return replace(rows, schema=tagged_schema(rows.schema, column), batches=batches, entity_column=column)

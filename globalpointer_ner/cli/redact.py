@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 from typer import Argument, Option
 
 from globalpointer_ner.cli import console, options
-from globalpointer_ner.cli.output import protect_inputs
+from globalpointer_ner.cli.input_protection import protect_inputs
 
 if TYPE_CHECKING:
     from globalpointer_ner.redaction.leaks import LeakReport

@@ -12,7 +12,6 @@ from globalpointer_ner.cli import console, options
 from globalpointer_ner.cli.fold_options import Folds, TrainingDevice, fold_config
 from globalpointer_ner.cli.output import deliver, until_closed
 from globalpointer_ner.errors import Findings
-from globalpointer_ner.storage import atomic
 
 if TYPE_CHECKING:
     from globalpointer_ner.annotation.doubts import Doubt
@@ -44,10 +43,11 @@ def review(
 ) -> None:
     """List likely mistakes in the training labels, likeliest first. Run it again to continue where it stopped."""
     from globalpointer_ner.io.formats.json_values import json_line
-    from globalpointer_ner.io.writing import check_target
+    from globalpointer_ner.io.output_format import document_format
+    from globalpointer_ner.io.writing import open_output
 
     settings = fold_config(config, overrides, device, threads, {"--output": output, "--rest": rest, "--report": report})
-    form = check_target(to or "jsonl", output)
+    form = document_format(to or "jsonl", output)
 
     from globalpointer_ner.annotation import reviewing
 
@@ -59,7 +59,7 @@ def review(
     if to:
         deliver(result.texts(count), form, output, Findings())
     elif output or not sys.stdout.isatty():
-        with until_closed(), atomic.write_file(output) if output else nullcontext(sys.stdout) as stream:
+        with until_closed(), open_output(output) if output else nullcontext(sys.stdout) as stream:
             stream.writelines(json_line(doubt.to_json()) + "\n" for doubt in result.doubts[:count])
     else:
         _print(result.doubts, count or _ON_A_TERMINAL)

@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 from globalpointer_ner.cli import console, options
 from globalpointer_ner.cli.highlight import highlight
-from globalpointer_ner.cli.output import deliver, protect_inputs
+from globalpointer_ner.cli.input_protection import protect_inputs
+from globalpointer_ner.cli.output import deliver
 from globalpointer_ner.errors import Findings
 
 
@@ -31,12 +32,12 @@ def suggest(
     """Choose the texts most worth labelling next, best first, with the model's entities marked."""
     from globalpointer_ner.annotation import suggesting
     from globalpointer_ner.annotation.labelled import run_data
-    from globalpointer_ner.io.writing import check_target, format_of_suffix
+    from globalpointer_ner.io.output_format import document_format
     from globalpointer_ner.storage.model_folder import find_model
 
     pool = options.sources(paths, read_options, unit=unit, format=input_format, encoding=encoding)
     done = options.sources(labelled or (), None)
-    form = check_target(to or format_of_suffix(output) or "jsonl", output)
+    form = document_format(to, output)
     data = run_data(find_model(model))
     trained_on = data.sources() if data else []
     protect_inputs(output, [*pool, *done], [model, *(source.path for source in trained_on)])

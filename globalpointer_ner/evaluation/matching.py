@@ -1,11 +1,10 @@
 """Line predictions up with gold: their documents, and the names of their labels."""
 
-import shlex
 from collections import Counter, deque
 from collections.abc import Sequence
 
 from globalpointer_ner.documents import Document, Span
-from globalpointer_ner.errors import DataError, Findings
+from globalpointer_ner.errors import DataError, Findings, shell_quote
 
 
 def match_predictions(
@@ -40,7 +39,7 @@ def audit_labels(
             (span.label, places[span.start, span.end]) for span in unknown if (span.start, span.end) in places
         )
     renames = [f"{theirs}={ours}" for (theirs, ours), count in same_place.items() if count > found[theirs] / 2]
-    flags = " ".join(f"--rename-label {shlex.quote(rename)}" for rename in sorted(renames) or ["OLD=NEW"])
+    flags = " ".join(f"--rename-label {shell_quote(rename)}" for rename in sorted(renames) or ["OLD=NEW"])
     if wanted and found and wanted.isdisjoint(found):
         message = (
             f"no predicted label ({', '.join(sorted(found))}) is among gold's labels ({', '.join(sorted(wanted))}), "

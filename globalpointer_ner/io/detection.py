@@ -8,7 +8,7 @@ from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError, suggest
 from globalpointer_ner.io.files import File
 from globalpointer_ner.io.formats.brat import is_brat
-from globalpointer_ner.io.formats.doccano import unlabel_unopened
+from globalpointer_ner.io.formats.doccano_members import unlabel_unopened
 from globalpointer_ner.io.formats.records import as_record, lookup
 from globalpointer_ner.io.formats.registry import FILE_FORMATS, NAMES, RECORD_FORMATS, FileFormat, RecordFormat
 from globalpointer_ner.io.reading import RawRecord, Reading

@@ -13,11 +13,12 @@ from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError, Findings
 from globalpointer_ner.io.catalog import DATASET_PREFIX, dataset_sources
 from globalpointer_ner.io.detection import read_file, read_items
-from globalpointer_ner.io.files import display_name, expand, unzipped
+from globalpointer_ner.io.files import display_name
 from globalpointer_ner.io.formats.brat import is_brat
-from globalpointer_ner.io.formats.doccano import merge_members, without_copies
+from globalpointer_ner.io.formats.doccano_members import merge_members, without_copies
 from globalpointer_ner.io.formats.hub import HUB_PREFIX, read_dataset, read_rows
 from globalpointer_ner.io.formats.records import without
+from globalpointer_ner.io.paths import expand, unzipped
 from globalpointer_ner.io.reading import Reading
 
 # The field in which a tagged record says where it came from, when its id does not.

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,38 +9,11 @@ from pathlib import Path
 from typing import TextIO
 
 from globalpointer_ner.documents import Document
-from globalpointer_ner.errors import Findings, UsageError, suggest
+from globalpointer_ner.errors import Findings
 from globalpointer_ner.io import format_limits
 from globalpointer_ner.io.format_limits import Limit
 from globalpointer_ner.io.formats.registry import WRITERS
 from globalpointer_ner.storage import atomic
-
-_OTHER_COMPRESSION = (".zip", ".bz2", ".xz", ".zst")
-
-
-def output_suffix(path: Path | str | None) -> str:
-    """The suffix that says what an output holds: `.conll` for `a.conll.gz`."""
-    return Path(Path(path or "").name.lower().removesuffix(".gz")).suffix
-
-
-def format_of_suffix(path: Path | str | None) -> str | None:
-    """The format that an output's name stands for, if any."""
-    return next((name for name, writer in WRITERS.items() if writer.suffix == output_suffix(path)), None)
-
-
-def check_target(name: str, output: Path | None) -> str:
-    """The format's own name, once it is clear that it can be written to `output`."""
-    format = re.sub(r"[-_ ]", "", name.lower())
-    if format not in WRITERS:
-        raise UsageError(f"cannot write the format `{name}`", "--to", suggest(format, WRITERS))
-    if WRITERS[format].to_folder:
-        if output is None or (output.exists() and (not output.is_dir() or any(output.iterdir()))):
-            raise UsageError(f"{format} needs a folder of its own", "--output", "Name one that is new or empty.")
-    elif output and output.is_dir():
-        raise UsageError("is a folder", str(output), "Give --output a file's name.")
-    elif output_suffix(output) in _OTHER_COMPRESSION:
-        raise UsageError(f"cannot write {output_suffix(output)} files", str(output), "End it in .gz to compress it.")
-    return format
 
 
 def write_documents(documents: Iterable[Document], format: str, target: Path | TextIO, findings: Findings) -> None:

@@ -36,7 +36,11 @@ def test_the_suffix_names_the_format(tmp_path):
 
     assert gpner("convert", given, "--output", tmp_path / "a.conll").status == 0
     assert "Ann\tO\n" in (tmp_path / "a.conll").read_text()
+    assert gpner("convert", given, "--output", tmp_path / "a.iob").status == 0
+    assert (tmp_path / "a.iob").read_text() == (tmp_path / "a.conll").read_text()
     gpner("convert", given, "--output", tmp_path / "a.xlsx").refused("--to")
+    gpner("convert", given, "--output", tmp_path / "a.dat").refused("--to")
+    gpner("predict", "--model=none", given, "--output", tmp_path / "a.spacy").refused("cannot write .spacy")
     gpner("convert", given, "--to=jsonl", "--output", tmp_path / "a.jsonl.zip").refused(".gz")
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from globalpointer_ner.cli.output import protect_inputs
+from globalpointer_ner.cli.input_protection import protect_inputs
 from globalpointer_ner.config import Source
 from globalpointer_ner.errors import UsageError
 

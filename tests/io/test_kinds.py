@@ -258,7 +258,8 @@ def test_where_only_text_is_wanted_each_gives_its_text(save, name):
             [("Lima", "Town")],
         ),
         (
-            "#FORMAT=WebAnno TSV 3.3\n#T_SP=webanno.custom.Town|\n\n#Text=in Lima\n1-1\t0-2\tin\t_\n1-2\t3-7\tLima\t*\n",
+            "#FORMAT=WebAnno TSV 3.3\n#T_SP=webanno.custom.Town|\n\n"
+            "#Text=in Lima\n1-1\t0-2\tin\t_\n1-2\t3-7\tLima\t*\n",
             ["in Lima"],
             [("Lima", "Town")],
         ),

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from globalpointer_ner.config import Source
 from globalpointer_ner.errors import DataError, Findings
-from globalpointer_ner.io import files
+from globalpointer_ner.io import files, paths
 from globalpointer_ner.io.formats import json_values
 from globalpointer_ner.io.sources import read_documents
 
@@ -30,7 +30,8 @@ def test_a_gzipped_record_past_the_limit_is_refused_without_unpacking_it(tmp_pat
 
 
 def test_an_archive_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 10_000)
+    for module in (files, paths):
+        monkeypatch.setattr(module, "MAX_UNPACKED_BYTES", 10_000)
     content = json.dumps([{"text": "Al"}] * 1000).encode()
     (tmp_path / "a.json.gz").write_bytes(gzip.compress(content))
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:

@@ -4,10 +4,11 @@ from typing import Any
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
+from globalpointer_ner.io.entities import UNLABELLED, entities_from_annotations
 from globalpointer_ner.io.formats.records import Record, find_text, make_document, objects
 from globalpointer_ner.io.formats.span_lists import read_annotations
 from globalpointer_ner.io.offsets import Annotation
-from globalpointer_ner.io.reading import UNLABELLED, Reading
+from globalpointer_ner.io.reading import Reading
 
 _FLAT = ".responses"
 
@@ -56,7 +57,7 @@ def read(record: Record, location: str, reading: Reading) -> Document | None:
     if not answered and any(_is_spans(value) for given in answers.values() for value, _ in given):
         reading.findings.notice("draft", location, "has no submitted response, so it is read as unlabelled")
     used = [field, "fields", "entities", "responses", *(name for name in record if _FLAT in str(name))]
-    entities = reading.from_annotations(text, annotations, location) if answered else UNLABELLED
+    entities = entities_from_annotations(reading, text, annotations, location) if answered else UNLABELLED
     return make_document(text, entities, kept, used, location, reading)
 
 

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
+from globalpointer_ner.io.entities import UNLABELLED, entities_from_annotations
 from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, File, numbered_lines, open_text, too_large
 from globalpointer_ner.io.offsets import Annotation, moved
 from globalpointer_ner.io.places import line_places, with_entities
-from globalpointer_ner.io.reading import UNLABELLED, Reading
+from globalpointer_ner.io.reading import Reading
 
 _ENTITY = re.compile(r"T\S*\s+(\S+) (\d+ \d+(?:;\d+ \d+)*)(?:\s(.*))?")
 
@@ -41,7 +42,7 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
         reading.findings.notice("crlf", text_name, "the offsets count CRLF as one character, so it is read as LF")
     if annotations is not given:
         reading.findings.notice("bom", text_name, "the offsets count the byte-order mark, and are moved by one")
-    entities = reading.from_annotations(best_text, annotations, ann_name) if reading.labels else UNLABELLED
+    entities = entities_from_annotations(reading, best_text, annotations, ann_name) if reading.labels else UNLABELLED
     places = with_entities(line_places(text_name, best_text), entities.lines)
     yield Document(best_text, entities.spans, file.path.stem, location=reading.name, places=places)
 

@@ -12,48 +12,10 @@ from globalpointer_ner.io.tag_checks import LIKE_OUTSIDE
 from globalpointer_ner.io.tags import NO_TAG, parse_tag
 
 # Corpora have columns of phrase chunks and parts of speech in the same notation as their entities.
-_SYNTAX_LABELS = frozenset(
-    [
-        "NP",
-        "VP",
-        "PP",
-        "ADJP",
-        "ADVP",
-        "SBAR",
-        "PRT",
-        "CONJP",
-        "INTJ",
-        "LST",
-        "NC",
-        "VC",
-        "PC",
-        "NN",
-        "NNS",
-        "NNP",
-        "VB",
-        "VBD",
-        "VBZ",
-        "JJ",
-        "RB",
-        "DT",
-        "IN",
-        "PRP",
-        "VV",
-        "VA",
-        "AD",
-        "PU",
-        "DEG",
-        "NOUN",
-        "VERB",
-        "PROPN",
-        "ADJ",
-        "ADV",
-        "ADP",
-        "DET",
-        "PRON",
-        "AUX",
-        "PUNCT",
-    ]
+_SYNTAX_LABEL = re.compile(
+    "NP|VP|PP|ADJP|ADVP|SBAR|PRT|CONJP|INTJ|LST|NC|VC|PC"  # Chunks.
+    "|NN|NNS|NNP|VB|VBD|VBZ|JJ|RB|DT|IN|PRP|VV|VA|AD|PU|DEG"  # The Penn treebanks.
+    "|NOUN|VERB|PROPN|ADJ|ADV|ADP|DET|PRON|AUX|PUNCT"  # Universal Dependencies.
 )
 _WORD_HEADER = re.compile(r"(words?|tokens?|form|text|chars?|character)", re.IGNORECASE)
 _TAG_HEADER = re.compile(
@@ -177,7 +139,7 @@ def tag_columns(columns: Sequence[list[str]], chunks: bool = True) -> list[int]:
         if valid >= 0.5 * len(column):
             # One such name may well be an entity's, unless parts of speech stand between it and the words.
             fewest = 1 if number > 1 and number - 1 not in found else 2
-            phrases = len(labels & _SYNTAX_LABELS) >= max(fewest, len(labels) // 2 + 1)
+            phrases = len(list(filter(_SYNTAX_LABEL.fullmatch, labels))) >= max(fewest, len(labels) // 2 + 1)
             (phrasal if phrases else found).append(number)
         elif all(cell in parsed or cell in ("_", "-") or LIKE_OUTSIDE.fullmatch(cell) for cell in counts):
             sparse.append(number)

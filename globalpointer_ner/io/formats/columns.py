@@ -9,13 +9,14 @@ from itertools import chain, pairwise
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
+from globalpointer_ner.io.entities import UNLABELLED, Entities, entities_from_tags
 from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, File, Line, too_large
 from globalpointer_ner.io.formats.column_checks import Certainty, certainty, refuse_if_ambiguous
 from globalpointer_ner.io.formats.column_layout import Layout, find_layout, fold
 from globalpointer_ner.io.formats.conll_writer import TAG_COLUMNS
 from globalpointer_ner.io.formats.records import GROUP_FIELD
 from globalpointer_ner.io.places import word_places
-from globalpointer_ner.io.reading import SCHEME, UNLABELLED, Entities, Reading
+from globalpointer_ner.io.reading import SCHEME, Reading
 from globalpointer_ner.io.tags import NO_TAG, parse_tag
 from globalpointer_ner.io.word_pieces import join_pieces
 from globalpointer_ner.io.words import (
@@ -294,7 +295,7 @@ def _entities(sentence: _Sentence, layout: Layout, text: str, offsets: Offsets, 
     blank = {tag for tags in columns for tag in tags} == {"_"}
     if (blank and not layout.underscore_is_outside) or sentence.metadata.get("labelled") == "no":
         return UNLABELLED
-    return reading.from_tags(text, columns, offsets, locations, layout.bare)
+    return entities_from_tags(reading, text, columns, offsets, locations, layout.bare)
 
 
 def _unquote(quoted: str, location: str) -> str:

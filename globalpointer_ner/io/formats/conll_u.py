@@ -8,10 +8,11 @@ from typing import Any
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError, first_line
+from globalpointer_ner.io.entities import UNLABELLED, entities_from_tags
 from globalpointer_ner.io.files import File, Line
 from globalpointer_ner.io.formats.column_layout import tag_columns
 from globalpointer_ner.io.places import word_places
-from globalpointer_ner.io.reading import SCHEME, UNLABELLED, Reading
+from globalpointer_ner.io.reading import SCHEME, Reading
 from globalpointer_ner.io.tags import parse_tag
 from globalpointer_ner.io.words import CompactOffsets, Offsets, join_touching, join_words, locate_words
 
@@ -173,7 +174,7 @@ def _document(rows: Any, lines: list[int], layout: _Layout, group: str | None, r
             for source in sources
         ]
         bare = not any(parse_tag(tag) for tags in columns for tag in tags if tag != "O")
-        entities = reading.from_tags(text, columns, offsets, list(map(reading.at, word_lines)), bare)
+        entities = entities_from_tags(reading, text, columns, offsets, list(map(reading.at, word_lines)), bare)
     if layout.key:
         reading.say(f"{SCHEME} tags under `{layout.key}` in MISC")
     return Document(

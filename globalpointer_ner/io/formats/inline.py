@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.errors import DataError
+from globalpointer_ner.io.entities import tidy_spans
 from globalpointer_ner.io.files import File
 from globalpointer_ner.io.reading import Reading
 
@@ -64,7 +65,7 @@ def read_marked(text: str, mark: re.Pattern[str], location: str, reading: Readin
                 raise DataError(f"{match[0]!r:.80} names no entity", location, hint)
             spans += [Span(*match.span("mention"), label.strip()) for label in labels]
         text, spans = _without_marks(text, matches, spans)
-    return Document(text, reading.tidy(text, spans, location) if reading.labels else None, location=location)
+    return Document(text, tidy_spans(reading, text, spans, location) if reading.labels else None, location=location)
 
 
 def _without_marks(text: str, matches: list[re.Match[str]], spans: list[Span]) -> tuple[str, list[Span]]:

@@ -7,11 +7,12 @@ from typing import Any, TextIO
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
+from globalpointer_ner.io.entities import UNLABELLED, entities_from_annotations
 from globalpointer_ner.io.formats.json_values import json_line
 from globalpointer_ner.io.formats.records import Record, lookup, make_document, objects
 from globalpointer_ner.io.formats.span_records import span_to_record, to_record
 from globalpointer_ner.io.offsets import Annotation, is_whole
-from globalpointer_ner.io.reading import UNLABELLED, Reading
+from globalpointer_ner.io.reading import Reading
 
 _ABOUT_THE_WORK = ("id", "annotation_id", "annotator", "created_at", "updated_at", "lead_time")
 _PREDICTIONS = "predictions"
@@ -157,7 +158,7 @@ def _document(
     # A text may itself be an address. Then its spans quote it.
     if _ADDRESS.fullmatch(text) and any(not each.mention or str(each.mention) not in text for each in annotations):
         raise _address_error(field, text, location)
-    entities = UNLABELLED if regions is None else reading.from_annotations(text, annotations, location)
+    entities = UNLABELLED if regions is None else entities_from_annotations(reading, text, annotations, location)
     return make_document(text, entities, fields, [field, *used], location, reading)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
+from globalpointer_ner.io.entities import entities_from_tags
 from globalpointer_ner.io.files import File, numbered_lines, open_text
 from globalpointer_ner.io.reading import SCHEME, Reading
 from globalpointer_ner.io.words import CompactOffsets, join_words
@@ -32,7 +33,7 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
                     message = f"{len(words)} words, but {len(tags)} tags in {tag_location}"
                     raise DataError(message, location, "The two files must agree line for line.")
                 text, offsets = join_words(words)
-                entities = reading.from_tags(text, [tags], offsets, [tag_location] * len(tags))
+                entities = entities_from_tags(reading, text, [tags], offsets, [tag_location] * len(tags))
             except DataError as error:
                 reading.findings.fail(error)
             else:

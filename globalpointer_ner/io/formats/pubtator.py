@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
+from globalpointer_ner.io.entities import UNLABELLED, entities_from_annotations
 from globalpointer_ner.io.files import File, Line
 from globalpointer_ner.io.offsets import Annotation
 from globalpointer_ner.io.places import Place, with_entities
-from globalpointer_ner.io.reading import UNLABELLED, Reading
+from globalpointer_ner.io.reading import Reading
 
 _PASSAGE = re.compile(r"[^|\s]+\|[ta]\|(.*)")
 _MENTION = re.compile(r"\S+\t(\d+)\t(\d+)\t([^\t]*)\t([^\t]+)(?:\t([^\t]*).*)?")
@@ -70,6 +71,6 @@ def _document(name: str, lines: list[Line], reading: Reading) -> Document:
             )
             raise DataError(f"{line!r:.80} is not a line of PubTator", location, hint)
     location = passages[0][1]
-    entities = reading.from_annotations(text, annotations, location) if reading.labels else UNLABELLED
+    entities = entities_from_annotations(reading, text, annotations, location) if reading.labels else UNLABELLED
     places = with_entities(passages, entities.lines)
     return Document(text, entities.spans, name, location=location, places=places, entity_fields=entities.fields)

@@ -7,7 +7,8 @@ from typing import Any
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
-from globalpointer_ner.io.reading import Entities, RawRecord, Reading
+from globalpointer_ner.io.entities import Entities, checked_spans
+from globalpointer_ner.io.reading import RawRecord, Reading
 from globalpointer_ner.io.tables import TEXT_FIELDS
 from globalpointer_ner.io.words import CompactOffsets, Offsets
 
@@ -154,4 +155,6 @@ def _checked(document: Document, location: str, reading: Reading) -> Document:
         raise DataError(f"the text is {document.text!r:.60}", location, "A document's text is a string.")
     if document.entities is None or not reading.labels:
         return replace(document, location=location)
-    return replace(document, entities=reading.exact(document.text, document.entities, location), location=location)
+    return replace(
+        document, entities=checked_spans(reading, document.text, document.entities, location), location=location
+    )

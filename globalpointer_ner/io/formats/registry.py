@@ -56,11 +56,11 @@ class RecordFormat:
 
 @dataclass(frozen=True)
 class Writer:
-    """A format that is written. `write` takes an open file, or a folder's path. Its `suffix` stands for `--to`."""
+    """A format that is written. `write` takes an open file, or a folder's path. Its `suffixes` stand for `--to`."""
 
     write: Callable[[Iterable[Document], Any], None]
     cannot_hold: tuple[limits.Limit, ...]
-    suffix: str | None = None
+    suffixes: tuple[str, ...] = ()
     to_folder: bool = False
 
 
@@ -103,7 +103,7 @@ NAMES = tuple(
 
 _NOT_JSON = (limits.OTHER_FIELDS, limits.ENTITY_FIELDS, limits.COVERAGE, limits.SURROGATES)
 WRITERS = {
-    "jsonl": Writer(span_records.write, (limits.CLASHING_FIELDS,), ".jsonl"),
+    "jsonl": Writer(span_records.write, (limits.CLASHING_FIELDS,), _JSON),
     "conll": Writer(
         conll_writer.write,
         (
@@ -114,9 +114,9 @@ WRITERS = {
             limits.SEPARATORS_IN_LABELS,
             limits.PARTS_OF_WORDS,
         ),
-        ".conll",
+        (".conll", ".iob", ".iob2", ".bio"),
     ),
-    "csv": Writer(span_table.write, (*_NOT_JSON, limits.NUMERIC_IDS, limits.GROUPS, limits.UNLABELLED), ".csv"),
+    "csv": Writer(span_table.write, (*_NOT_JSON, limits.NUMERIC_IDS, limits.GROUPS, limits.UNLABELLED), (".csv",)),
     "brat": Writer(
         brat.write,
         (

@@ -6,11 +6,12 @@ from typing import Any
 
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.errors import DataError, first_line, missing_extra
+from globalpointer_ner.io.entities import UNLABELLED, Entities, entities_from_checked, typed_annotation
 from globalpointer_ner.io.files import MAX_UNPACKED_BYTES, File, unpacks_too_large
 from globalpointer_ner.io.formats.conflicts import conflict
 from globalpointer_ner.io.formats.span_records import INCORRECT_SPANS
 from globalpointer_ner.io.offsets import Annotation
-from globalpointer_ner.io.reading import UNLABELLED, Entities, Reading
+from globalpointer_ner.io.reading import Reading
 from globalpointer_ner.io.words import CompactOffsets
 
 _ENTS = "ents"
@@ -74,7 +75,9 @@ def _entities(doc: Any, field: str, location: str, reading: Reading) -> Entities
     for span in doc.ents if field == _ENTS else doc.spans[field]:
         fields = {name: value for name, value in (("id", span.id_), ("kb_id", span.kb_id_)) if value}
         annotations.append(Annotation(span.start_char, span.end_char, span.label_, fields=fields))
-    entities = reading.from_checked(doc.text, [reading.typed(each, location) for each in annotations], location)
+    entities = entities_from_checked(
+        reading, doc.text, [typed_annotation(reading, each, location) for each in annotations], location
+    )
     complete = field != _ENTS or doc.has_annotation("ENT_IOB", require_complete=True)
     return Entities(entities.spans, entities.fields, complete=complete)
 

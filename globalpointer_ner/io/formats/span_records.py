@@ -7,6 +7,7 @@ from typing import Any, TextIO
 
 from globalpointer_ner.documents import Document, Entity, Span
 from globalpointer_ner.errors import DataError
+from globalpointer_ner.io.entities import UNLABELLED, entities_from_annotations
 from globalpointer_ner.io.formats.conflicts import SPAN_FIELDS, TAG_FIELDS, conflict, conflicting_field
 from globalpointer_ner.io.formats.json_values import json_line
 from globalpointer_ner.io.formats.records import (
@@ -29,7 +30,7 @@ from globalpointer_ner.io.formats.span_lists import (
     read_annotations,
 )
 from globalpointer_ner.io.offset_conventions import Convention
-from globalpointer_ner.io.reading import NO_FIELD, UNLABELLED, Reading
+from globalpointer_ner.io.reading import NO_FIELD, Reading
 from globalpointer_ner.io.words import Offsets, locate_words
 
 # Under this name spaCy keeps the spans that are known to be wrong.
@@ -86,7 +87,7 @@ def read_spans(record: Record, location: str, reading: Reading, tool: Tool) -> D
     if not (ours and text_field == "text" and convention is None) and (items or tool.certain):
         reading.say(tool.name if field in tool.fields else "records", f"text in `{text_field}`, spans in `{field}`")
     annotations = read_annotations(items, text, location, reading.source.span_fields)
-    entities = reading.from_annotations(text, annotations, location, convention, words)
+    entities = entities_from_annotations(reading, text, annotations, location, convention, words)
     # Predictions keep their input's other fields, its gold among them.
     used = [text_field, "entities", *([] if ours else lists)]
     document = make_document(text, entities, record, used, location, reading, words)

@@ -11,6 +11,7 @@ from typing import Any, TextIO
 
 from globalpointer_ner.documents import Document, Entity
 from globalpointer_ner.errors import DataError
+from globalpointer_ner.io.entities import UNLABELLED, entities_from_annotations
 from globalpointer_ner.io.files import File
 from globalpointer_ner.io.formats.conflicts import TAG_FIELDS
 from globalpointer_ner.io.formats.records import LABELS_FIELD, make_document
@@ -18,7 +19,7 @@ from globalpointer_ner.io.formats.span_lists import SpanKeys, from_object, has_l
 from globalpointer_ner.io.formulas import guard, needs_guard, offsets_count_guard, unguard
 from globalpointer_ner.io.offsets import Annotation, moved, whole_number
 from globalpointer_ner.io.places import with_entities
-from globalpointer_ner.io.reading import UNLABELLED, RawRecord, Reading
+from globalpointer_ner.io.reading import RawRecord, Reading
 from globalpointer_ner.io.tables import Table, as_header, read_table
 
 COLUMNS = ("document", "id", "language", "text", "start", "end", "label", "mention", "score")
@@ -190,7 +191,7 @@ def _document(rows: list[Row], field: str, keys: SpanKeys, reading: Reading) -> 
         annotations = [each for row, place in rows for each in _annotations(row, columns, keys, place)]
         if offsets_count_guard(first[field], ((each.start, each.mention) for each in annotations)):
             annotations = moved(annotations, lambda offset: whole_number(offset, location) - 1)
-        entities = reading.from_annotations(text, annotations, location)
+        entities = entities_from_annotations(reading, text, annotations, location)
     fields = {name: unguard(value) for name, value in first.items() if value}
     document = make_document(text, entities, fields, [field, "document", "score", *columns], location, reading)
     return replace(document, places=with_entities([(0, location)], entities.lines))

@@ -5,11 +5,18 @@ from typing import Any
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
+from globalpointer_ner.io.entities import (
+    UNLABELLED,
+    Entities,
+    entities_from_checked,
+    entities_from_tags,
+    typed_annotation,
+)
 from globalpointer_ner.io.formats.conflicts import TAG_FIELDS, conflict, conflicting_field
 from globalpointer_ner.io.formats.records import Record, lookup, make_document, without
 from globalpointer_ner.io.formats.span_lists import as_items, has_labelled_spans, is_list_of_spans, read_annotations
 from globalpointer_ner.io.offsets import Annotation, from_words
-from globalpointer_ner.io.reading import NO_FIELD, SCHEME, UNLABELLED, Entities, Reading
+from globalpointer_ner.io.reading import NO_FIELD, SCHEME, Reading
 from globalpointer_ner.io.tables import TEXT_FIELDS
 from globalpointer_ner.io.tags import are_tags, parse_tag
 from globalpointer_ner.io.word_pieces import join_pieces
@@ -70,7 +77,7 @@ def read(record: Record, location: str, reading: Reading) -> Document:
         reading.say(*(f"{SCHEME} tags in `{name}`" for name in fields))
         columns = [[reading.tag_name(tag, location) for tag in tags] for tags in columns]
         bare = not any(parse_tag(tag) for tag in reading.source.tag_names or columns[0] if tag != "O")
-        entities = reading.from_tags(text, columns, offsets, [location] * len(offsets), bare)
+        entities = entities_from_tags(reading, text, columns, offsets, [location] * len(offsets), bare)
     else:
         inclusive = word_field == _GLINER_WORDS or reading.source.format == "gliner"
         entities = _word_spans(record, fields[0], text, offsets, inclusive, location, reading)
@@ -152,7 +159,7 @@ def _word_spans(
     option = reading.source.offsets
     inclusive = option == "inclusive" or (inclusive and option != "exclusive")
     given = read_annotations(as_items(lookup(record, field), location), text, location, reading.source.span_fields)
-    annotations = [reading.typed(each, location) for each in given]
+    annotations = [typed_annotation(reading, each, location) for each in given]
     placed = [each for each in annotations if each.has_offsets]
     reading.say(f"spans in `{field}` count words{', and their ends are inclusive' * inclusive}")
     if not option and isinstance(record.get("text"), str) and " " in text and _fit_as_characters(placed, words):
@@ -161,7 +168,9 @@ def _word_spans(
     placed = [from_words(replace(each, end=each.end + inclusive), words, location) for each in placed]
     for each in placed:
         _compare_mention(each, text, location, reading)
-    return reading.from_checked(text, placed + [each for each in annotations if not each.has_offsets], location)
+    return entities_from_checked(
+        reading, text, placed + [each for each in annotations if not each.has_offsets], location
+    )
 
 
 def _compare_mention(annotation: Annotation, text: str, location: str, reading: Reading) -> None:

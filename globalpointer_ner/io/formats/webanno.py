@@ -7,6 +7,7 @@ from itertools import groupby
 
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.errors import DataError
+from globalpointer_ner.io.entities import tidy_spans
 from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, File, Line, too_large
 from globalpointer_ner.io.formats.layers import NO_FEATURE, Feature, choose_feature
 from globalpointer_ner.io.offsets import Annotation, check, from_utf16, to_utf16
@@ -73,7 +74,7 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
         location = reading.at(passage.lines[0]) if passage.lines else reading.name
         yield Document(
             passage.text,
-            reading.tidy(passage.text, passage.spans.values(), location) if column else None,
+            tidy_spans(reading, passage.text, passage.spans.values(), location) if column else None,
             location=location,
             group=reading.name,
             places=word_places(reading.name, passage.words, passage.lines),

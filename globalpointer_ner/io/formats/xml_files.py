@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError, first_line
+from globalpointer_ner.io.entities import UNLABELLED, Entities, entities_from_annotations
 from globalpointer_ner.io.files import File
 from globalpointer_ner.io.formats.layers import NO_FEATURE, Feature, choose_feature
 from globalpointer_ner.io.formats.span_lists import read_annotations, span_keys
 from globalpointer_ner.io.offsets import Annotation, misfits, typed
-from globalpointer_ner.io.reading import UNLABELLED, Entities, Reading
+from globalpointer_ner.io.reading import Reading
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -21,8 +22,8 @@ _MAIN_VIEW = "_InitialView"
 _NOT_FEATURES = ("sofa", "begin", "end", f"{_XMI}id")
 # DKPro's named entities have subtypes, such as `Person`, in their namespace.
 _NAMED_ENTITIES = "/dkpro/core/api/ner/type.ecore}"
-# XML 1.1 allows control characters, such as a PDF's form feeds, and Python's parser knows only 1.0. So they pass through
-# it as the 32 code points that Unicode keeps for such use.
+# XML 1.1 allows control characters, such as a PDF's form feeds, and Python's parser knows only 1.0. So they pass
+# through it as the 32 code points that Unicode keeps for such use.
 _CONTROL_REFERENCE = re.compile(r"&#(?:0*([1-8]|1[124-9]|2\d|3[01])|x0*([1-8bcef]|1[\da-f]));", re.IGNORECASE)
 _STAND_INS = 0xFDD0
 _CONTROL_CHARACTERS = {_STAND_INS + code: code for code in range(32)}
@@ -71,7 +72,7 @@ def read_standoff(file: File, reading: Reading) -> Iterator[Document]:
                 annotations += _inline_annotations(element)
                 if "\r\n" in content:
                     text = _with_line_ends_that_fit(text, [typed(each, reading.name) for each in annotations])
-                entities = reading.from_annotations(text, annotations, reading.name)
+                entities = entities_from_annotations(reading, text, annotations, reading.name)
             name = parent.get("id") or parent.get("ID") or (Path(reading.name).stem if parent is root else None)
             yield Document(text, entities.spans, name, location=reading.name, entity_fields=entities.fields)
     if not count:
@@ -131,7 +132,7 @@ def _xmi_entities(text: str, elements: list["Element"], reading: Reading) -> Ent
             annotations.append(Annotation(element.get("begin", 0), element.get("end"), label, fields=fields))
         else:
             reading.findings.warn("no label", reading.name, "a span has no label; left out")
-    return reading.from_annotations(text, annotations, reading.name)
+    return entities_from_annotations(reading, text, annotations, reading.name)
 
 
 def _inline_annotations(text: "Element") -> Iterator[Annotation]:

@@ -13,8 +13,8 @@ from globalpointer_ner.config.yaml_text import dump_yaml
 from globalpointer_ner.corpus.splits import Splits, read_splits
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.io.catalog import DATASET_PREFIX, DATASETS
-from globalpointer_ner.io.files import is_saved_dataset
 from globalpointer_ner.io.formats.hub import HUB_PREFIX
+from globalpointer_ner.io.paths import is_saved_dataset
 from globalpointer_ner.io.sources import source_files
 from globalpointer_ner.training.planning.presets import count_tokens
 
