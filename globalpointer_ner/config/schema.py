@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from globalpointer_ner.config.source import Source
-from globalpointer_ner.config.values import Auto, Count, Name, Natural, Number, Positive, Section, Share, Weight
+from globalpointer_ner.config.values import Auto, Count, Fraction, Name, Natural, Number, Positive, Section, Weight
 from globalpointer_ner.documents import Decoding, Document
 
 CONFIG_VERSION = 2
@@ -43,7 +43,7 @@ def _is_collection(item: Any) -> bool:
 
 
 Sources = Annotated[list[Source], BeforeValidator(as_sources)]
-Place = Annotated[Name, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, Path) else value)]
+PathOrName = Annotated[Name, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, Path) else value)]
 
 
 def _by_language(value: Any) -> Any:
@@ -52,10 +52,12 @@ def _by_language(value: Any) -> Any:
 
 
 class Data(Section):
+    """The `data` section: the sources of each split, and how their labels are renamed."""
+
     train: Sources = []
     dev: Sources = []
     test: Sources = []
-    dataset: Place | None = None
+    dataset: PathOrName | None = None
     language: Name | None = None
     dev_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
     hold_out: Literal["by_content", "shuffled"] = "by_content"
@@ -79,14 +81,17 @@ class Data(Section):
         return self
 
     def sources(self) -> list[Source]:
+        """Every source that the section names."""
         groups = (self.unlabeled, *self.parallel, self.agreement)
         by_language = (source for group in groups for own in group.values() for source in own)
         return [*self.train, *self.dev, *self.test, *by_language]
 
 
 class Model(Section):
-    encoder: Place = "auto"
-    start_from: Place | None = None
+    """The `model` section: the encoder, the head, and which spans it may give."""
+
+    encoder: PathOrName = "auto"
+    start_from: PathOrName | None = None
     layers: Count | None = None
     dropout: Annotated[float, Field(ge=0, lt=1)] | None = None
     head: Literal["globalpointer", "efficient"] | Auto = "auto"
@@ -107,6 +112,8 @@ class Model(Section):
 
 
 class Training(Section):
+    """The `training` section: the run's length, rates, batches and machine."""
+
     minutes: Positive | None = None
     epochs: Count | Auto = "auto"
     max_steps: Count | None = None
@@ -116,19 +123,19 @@ class Training(Section):
     head_learning_rate: Positive = 2e-3
     vector_learning_rate: Positive | None = None
     weight_decay: Weight = 0.01
-    warmup: Share = 0.1
+    warmup: Fraction = 0.1
     clip: Positive = 1.0
     batch_tokens: Count = 512
     unlabeled_tokens: Count | None = None
-    join: Share = 0.5
-    recase: Share = 0.2
-    relayout: Share = 0.05
+    join: Fraction = 0.5
+    recase: Fraction = 0.2
+    relayout: Fraction = 0.05
     accumulation: Count = 1
     gradient_checkpointing: bool = False
     freeze_embeddings: bool = False
     eval_steps: Count | Literal["end"] | None = None
     patience: Count | None = 5
-    dev_margin: Share | Auto = "auto"
+    dev_margin: Fraction | Auto = "auto"
     checkpoint_steps: Count | None = 500
     checkpoint_minutes: Positive | None = 10
     keep_checkpoints: Count = 2
@@ -162,10 +169,12 @@ class MethodSection(Section):
 
 
 class RDrop(MethodSection):
+    """The `rdrop` section."""
+
     weight: Weight | Literal["learned"] = 1.0
     divergence: Literal["sigmoid", "softmax"] = "sigmoid"
-    start: Share = 0.2
-    ramp: Share = 0.15
+    start: Fraction = 0.2
+    ramp: Fraction = 0.15
     share: Positive = 0.5
     target: Positive | None = None
     rate: Positive = 0.05
@@ -173,14 +182,18 @@ class RDrop(MethodSection):
 
 
 class Vat(MethodSection):
+    """The `vat` section: virtual adversarial training."""
+
     weight: Weight = 0.3
     radius: Positive = 0.05
     dropout: bool = True
-    start: Share = 0.2
-    ramp: Share = 0.15
+    start: Fraction = 0.2
+    ramp: Fraction = 0.15
 
 
 class Adversary(MethodSection):
+    """The `adversary` section: the language adversary."""
+
     plotted = True
     weight: Weight | Literal["learned"] = "learned"
     loss: Literal["confusion", "reversal"] = "confusion"
@@ -195,31 +208,41 @@ class Adversary(MethodSection):
 
 
 class TranslationConsistency(MethodSection):
+    """The `translation_consistency` section."""
+
     weight: Weight | Auto = "auto"
     statistic: Literal["presence", "counts", "tokens", "spans"] = "spans"
-    start: Share = 0.5
+    start: Fraction = 0.5
 
 
 class SelfTraining(MethodSection):
+    """The `self_training` section."""
+
     weight: Weight = 0.5
-    start: Share = 0.5
-    masking: Share = 0.15
+    start: Fraction = 0.5
+    masking: Fraction = 0.15
     hold_rate: bool = True
 
 
 class Distillation(MethodSection):
-    teacher: Place
+    """The `distillation` section."""
+
+    teacher: PathOrName
     weight: Weight = 2.0
     swaps: Natural | Auto = "auto"
 
 
 class Retention(MethodSection):
+    """The `retention` section: how a `start_from` model keeps what it knew."""
+
     weight: Weight = 1.0
     replay: bool = True
 
 
 class Gaps(MethodSection):
-    start: Share = 0.15
+    """The `gaps` section: how incomplete annotation is learned from."""
+
+    start: Fraction = 0.15
     above: Number = -3.0
 
 
@@ -236,8 +259,10 @@ METHOD_SECTIONS: dict[str, type[MethodSection]] = {
 
 
 class Config(Section):
+    """A whole config, as the user gave it. `training/planning/` resolves what it leaves open."""
+
     version: Count = CONFIG_VERSION
-    output_dir: Place = "runs/default"
+    output_dir: PathOrName = "runs/default"
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     data: Data
     model: Model = Model()
@@ -258,6 +283,7 @@ class Config(Section):
         return bool(self.model.start_from and self.retention and self.retention.weight and self.retention.replay)
 
     def method_sections(self) -> dict[str, MethodSection]:
+        """The methods' sections that are not null, by name."""
         return {name: section for name, section in self if isinstance(section, MethodSection)}
 
     def models(self) -> dict[str, str]:

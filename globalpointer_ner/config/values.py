@@ -17,7 +17,7 @@ Natural = Annotated[int, Field(ge=0), BeforeValidator(_not_boolean)]
 Number = Annotated[float, BeforeValidator(_not_boolean)]
 Positive = Annotated[float, Field(gt=0), BeforeValidator(_not_boolean)]
 Weight = Annotated[float, Field(ge=0), BeforeValidator(_not_boolean)]
-Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_boolean)]
+Fraction = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_boolean)]
 Name = Annotated[str, Field(min_length=1)]
 
 

@@ -61,7 +61,8 @@ class Splits:
         dev_held_out: Whether the config gave no dev.
         held_out: Dev with the labels that its files have, if it was taken from train.
         divided: The long documents that were cut into passages, most of which are in `train`.
-        replay: Text that the `start_from` model was trained on, without labels; None if its run is not at hand.
+        replay: Text that the `start_from` model was trained on, without labels.
+        replay_missing: Whether that model was also trained on text that is not at hand.
         earlier_dev: That run's dev data.
     """
 
@@ -76,7 +77,8 @@ class Splits:
     held_out: list[Document] = field(default_factory=list)
     divided: list[Document] = field(default_factory=list)
     weak: WeakData = field(default_factory=WeakData)
-    replay: list[Document] | None = None
+    replay: list[Document] = field(default_factory=list)
+    replay_missing: bool = False
     earlier_dev: list[Document] = field(default_factory=list)
 
     @property
@@ -111,7 +113,7 @@ class Splits:
 
     def hashes(self) -> dict[str, str]:
         """A digest of each part's content. Moving a file or saving it in another format changes none."""
-        parts = {"train": self.train, "dev": self.dev, "test": self.test, "replay": self.replay or []}
+        parts = {"train": self.train, "dev": self.dev, "test": self.test, "replay": self.replay}
         for number, source in enumerate(self.weak.sources):
             parts[f"weak.{number}"] = [Document(text, tuple(sorted(spans))) for text, spans in source.spans.items()]
         parts |= {f"unlabeled.{language}": documents for language, documents in self.unlabeled.items()}

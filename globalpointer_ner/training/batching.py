@@ -73,7 +73,7 @@ class BatchOrder:
         return list(accumulate(self._sizes[:epochs]))
 
     def epoch_ends_until(self, steps: int) -> list[int]:
-        """The same, for the epochs that so many steps reach into."""
+        """The `epoch_ends` of the epochs that so many steps reach into."""
         while sum(self._sizes) < steps:
             self._sizes.append(len(self._epoch(len(self._sizes))))
         ends = list(accumulate(self._sizes))
@@ -99,7 +99,8 @@ class Part:
     references: list[Example]
     weak: bool = False
 
-    def share(self, index: int, count: int) -> "Part":
+    def piece(self, index: int, count: int) -> "Part":
+        """One of `count` even pieces of this part."""
         return Part(self.kind, self.examples[index::count], self.references[index::count], self.weak)
 
 
@@ -113,6 +114,7 @@ class Step:
 
     @classmethod
     def of(cls, parts: list[Part]) -> "Step":
+        """The step that these parts make up, with its totals."""
         texts: Counter[Stream] = Counter()
         tokens: Counter[str | None] = Counter()
         for part in parts:
@@ -123,17 +125,18 @@ class Step:
 
     @property
     def entities(self) -> int:
+        """The number of entities in its labelled windows."""
         return sum(len(example.gold) for part in self.parts if part.kind == "labelled" for example in part.examples)
 
-    def pieces(self, rank: int, processes: int, splits: int) -> Iterator[Part]:
-        """This process's rows of each part, in up to `splits` passes."""
+    def pieces(self, rank: int, processes: int, passes: int) -> Iterator[Part]:
+        """This process's rows of each part, in up to so many passes."""
         for part in self.parts:
-            own = part.share(rank, processes)
-            yield from (own.share(index, splits) for index in range(min(splits, len(own.examples))))
+            own = part.piece(rank, processes)
+            yield from (own.piece(index, passes) for index in range(min(passes, len(own.examples))))
 
 
 class Streams:
-    """Each kind of text in an order of its own.
+    """The batches of a run: a stream for each kind of text, each in an order of its own.
 
     Attributes:
         epochs: The order whose passes are the run's epochs: that of all text with labels, gold or weak.

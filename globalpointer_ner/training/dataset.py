@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from globalpointer_ner.config.schema import Retention
 from globalpointer_ner.corpus.checks import audit_vocabulary
 from globalpointer_ner.corpus.splits import Splits, Translations
 from globalpointer_ner.corpus.weak import WeakData
@@ -22,7 +21,7 @@ from globalpointer_ner.training.augmentation import Augmentation
 from globalpointer_ner.training.distillation.augmentation import ScoredAugmentation
 from globalpointer_ner.training.distillation.examples import encode_scored
 from globalpointer_ner.training.distillation.scores import TeacherScores, by_language
-from globalpointer_ner.training.earlier_run import made_up_text
+from globalpointer_ner.training.made_up_text import made_up_text
 from globalpointer_ner.training.plan import Plan
 
 
@@ -55,6 +54,7 @@ class Dataset:
     languages: list[str | None]
 
     def used_ids(self) -> NDArray[np.int64]:
+        """The token ids that training expects to see, whose embeddings it trains."""
         used = self.augmentation.used.copy()
         used[[0, *self.tokenizer.prefix, *self.tokenizer.suffix]] = True
         for example in chain(self.labelled, self.weak_windows, *self.unlabelled.values(), *self.pairs):
@@ -93,7 +93,8 @@ def prepare(plan: Plan, splits: Splits, teacher_scores: Sequence[TeacherScores] 
     pairs = []
     taught = {document.language for document in splits.train}
     for reference, translation in chain.from_iterable(_pairs(group, taught) for group in splits.parallel):
-        first, second = encode([reference]), encode([translation])
+        first = encode([reference])
+        second = encode([translation])
         if len(first) == len(second) == 1:
             pairs.append((first[0], second[0]))
         else:
@@ -119,7 +120,7 @@ def prepare(plan: Plan, splits: Splits, teacher_scores: Sequence[TeacherScores] 
         unlabelled=unlabelled,
         scored_augmentation=scored_augmentation,
         pairs=pairs,
-        replay=encode(_replay(plan, splits, pretrained)),
+        replay=encode(_replay(splits, pretrained)),
         weak=splits.weak,
         weak_windows=encode(splits.weak.texts),
         languages=[*splits.languages()],
@@ -134,15 +135,13 @@ def windows_of(
     return [*chain.from_iterable(encode_documents(named, tokenizer, settings, findings))]
 
 
-def _replay(plan: Plan, splits: Splits, pretrained: Pretrained) -> list[Document]:
-    retention = plan.methods.get("retention")
-    if not (plan.from_model and isinstance(retention, Retention) and retention.replay):
-        return []
-    return made_up_text(splits.taught, pretrained.backend) if splits.replay is None else splits.replay
+def _replay(splits: Splits, pretrained: Pretrained) -> list[Document]:
+    """The earlier runs' text, and made-up text if some of that is missing."""
+    return splits.replay + (made_up_text(splits.taught, pretrained.backend) if splits.replay_missing else [])
 
 
 def _pairs(group: Translations, taught: set[str | None]) -> Iterator[Sequence[Document]]:
-    """The reference is a language that has labels, or else the first one given."""
+    """Each text in the reference language, with a translation. That language has labels, or else is the first."""
     reference = next((language for language in group if language in taught), next(iter(group)))
     for language in group:
         if language != reference:

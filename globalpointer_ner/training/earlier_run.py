@@ -1,46 +1,37 @@
 """What `model.start_from` adds to a run's data, so that the model keeps what it knew. See `methods/retention.py`."""
 
-import random
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-
-import regex
-import tokenizers
+from pathlib import Path
 
 from globalpointer_ner.config import Config
 from globalpointer_ner.config.loading import config_from
 from globalpointer_ner.corpus.coverage import annotated_only_for, labels_of
 from globalpointer_ner.corpus.duplicates import ScoredTexts, text_key
-from globalpointer_ner.corpus.splits import Splits, read_splits
+from globalpointer_ner.corpus.splits import Splits, content_digest, read_splits
 from globalpointer_ner.documents import Document
-from globalpointer_ner.encoding.characters import UNSPACED
 from globalpointer_ner.errors import Findings, GpnerError
 from globalpointer_ner.inference.calibration import MIN_ENTITIES
 from globalpointer_ner.storage.model_folder import find_model, read_settings
-from globalpointer_ner.training.augmentation import excerpt
 from globalpointer_ner.training.run_folder import RunFolder
+from globalpointer_ner.training.run_record import RunRecord
+from globalpointer_ner.training.trained_on import trained_on
 
 MOST_REPLAYED_CHARACTERS = 1_000_000
-# Where the earlier text is not at hand, so many texts are made, with this fraction of their words drawn at random.
-MADE_TEXTS = 2000
-RANDOM_WORDS = 0.5
-MADE_CHARACTERS = 400
-CAPITALISED = 0.15
-_WORD = regex.compile(rf"[{UNSPACED}]|[\p{{L}}\p{{M}}]+")
+# A run's data counts as at hand while its files still hold this fraction of the texts that it was trained on.
+LEAST_FOUND = 0.9
 
 
 def with_earlier_run(config: Config, splits: Splits, findings: Findings) -> Splits:
     """The data of a run that trains on from a model, with the text to replay and the earlier dev data."""
     assert config.model.start_from
     model = find_model(config.model.start_from)
-    splits = _with_every_correction(splits, findings)
-    splits = _with_unused_labels_open(splits, read_settings(model).labels, findings)
-    earlier = _earlier_data(config.model.start_from)
-    if not earlier:
-        message = "its run's data is not at hand, so it is held to its own predictions on made-up text"
+    splits = _for_training_on(splits, read_settings(model).labels, findings)
+    earlier, missing = _earlier_data(model)
+    if missing:
+        message = "its training data is not all at hand, so it is held to its own predictions on made-up text"
         findings.notice("no replay", "model.start_from", message)
-        return splits
-    earlier_dev = next((own.dev for own in earlier if own.has_dev), [])
+    earlier_dev = _unseen_dev(earlier, splits)
     taught = ScoredTexts(splits.taught)
     scored = ScoredTexts([*splits.dev, *splits.test, *earlier_dev])
     texts = {document.text for own in earlier for document in own.taught}
@@ -50,33 +41,12 @@ def with_earlier_run(config: Config, splits: Splits, findings: Findings) -> Spli
         if room > 0 and text not in taught and text not in scored:
             replay.append(Document(text))
             room -= len(text)
-    return replace(splits, replay=replay, earlier_dev=[each for each in earlier_dev if each.text not in taught])
+    return replace(splits, replay=replay, replay_missing=missing, earlier_dev=earlier_dev)
 
 
-def made_up_text(documents: list[Document], backend: tokenizers.Tokenizer) -> list[Document]:
-    """The documents again and again, with words of the encoder's vocabulary in place of many of their own.
-
-    It is nonsense, yet it makes a model show its whole range of answers (Krishna et al., 2020).
-    """
-    pieces = backend.decode_batch([[number] for number in range(backend.get_vocab_size())])
-    words = [piece.strip() for piece in pieces if _WORD.fullmatch(piece.strip())]
-    generator = random.Random(0)
-
-    def replaced(document: Document, match: regex.Match[str]) -> str:
-        # A mention is always replaced, or the earlier model would go on teaching what its label corrects.
-        mentioned = any(span.start < match.end() and match.start() < span.end for span in document.spans)
-        if not mentioned and generator.random() > RANDOM_WORDS:
-            return match[0]
-        # Vocabularies list common pieces first.
-        word = words[int(len(words) * generator.random() ** 2)]
-        return word.capitalize() if match[0][0].isupper() or generator.random() < CAPITALISED else word
-
-    made = []
-    for document in generator.choices(documents, k=MADE_TEXTS):
-        start = generator.randrange(max(1, len(document.text) - MADE_CHARACTERS))
-        part = excerpt(document, start, start + MADE_CHARACTERS)
-        made.append(Document(_WORD.sub(partial(replaced, part), part.text)))
-    return made
+def _for_training_on(splits: Splits, earlier_labels: list[str], findings: Findings) -> Splits:
+    """A run's own data, as it is divided and annotated when the run trains on from a model with these labels."""
+    return _with_unused_labels_open(_with_every_correction(splits, findings), earlier_labels, findings)
 
 
 def _with_every_correction(splits: Splits, findings: Findings) -> Splits:
@@ -110,17 +80,46 @@ def _with_unused_labels_open(splits: Splits, earlier_labels: list[str], findings
     )
 
 
-def _earlier_data(name: str) -> list[Splits]:
-    """The data of the run that made this model, and of the runs that it started from, as far as they are at hand."""
+def _unseen_dev(earlier: list[Splits], splits: Splits) -> list[Document]:
+    """The dev data of the latest earlier run that has any, less the texts that were trained on since."""
+    since = list(splits.taught)
+    for own in earlier:
+        if own.has_dev:
+            taught = ScoredTexts(since)
+            return [document for document in own.dev if document.text not in taught]
+        since += own.taught
+    return []
+
+
+def _earlier_data(model: Path) -> tuple[list[Splits], bool]:
+    """The data of the run that made this model and of the runs before it, latest first, and whether any is missing."""
     found: list[Splits] = []
+    missing = False
     seen = set()
-    try:
-        while (run := RunFolder.of_model(find_model(name))) and run.path not in seen and (record := run.record()):
+    with suppress(GpnerError):
+        while (run := RunFolder.of_model(model)) and run.path not in seen and (record := run.record()):
             seen.add(run.path)
-            found.append(read_splits(config_from({"data": run.labelled_data()}).data, Findings()))
+            if own := _data_of(run, record):
+                found.append(own)
+            else:
+                missing = True
             if not record.config.model.start_from:
-                break
-            name = str(record.working_directory / record.config.model.start_from)
+                return found, missing
+            model = find_model(record.working_directory / Path(record.config.model.start_from).expanduser())
+    return found, True
+
+
+def _data_of(run: RunFolder, record: RunRecord) -> Splits | None:
+    """A run's data, split as it was then. None if its files are gone, or now hold other texts."""
+    try:
+        settings = read_settings(run.model)
+        splits = read_splits(config_from({"data": run.labelled_data()}).data, Findings())
     except GpnerError:
-        pass
-    return found
+        return None
+    if record.config.keeps_earlier_model:
+        splits = _for_training_on(splits, settings.labels, Findings())
+    if content_digest(splits.train) == record.data.get("train"):
+        return splits
+    documents = [*splits.train, *splits.dev] if splits.has_dev else splits.train
+    found = sum(trained_on(settings, run.model).among([document.text for document in documents]))
+    return splits if found and found >= LEAST_FOUND * settings.training["data"]["documents"] else None

@@ -10,6 +10,7 @@ from globalpointer_ner.progress import Report
 from globalpointer_ner.training.clock import Stopwatch
 from globalpointer_ner.training.earlier_run import with_earlier_run
 from globalpointer_ner.training.launch import from_first_process, is_main_process
+from globalpointer_ner.training.run_claim import claimed
 from globalpointer_ner.training.run_folder import RunFolder
 from globalpointer_ner.training.run_record import RunRecord
 
@@ -24,7 +25,7 @@ def train(
     if record:
         config = record.as_begun(config)
     splits = _read_data(config)
-    with folder.claimed(config, splits, resume, overwrite):
+    with claimed(folder, config, splits, resume, overwrite):
         if record and from_first_process(folder.summary.exists):
             logger.info("This run has finished; there is nothing to resume.")
         else:
@@ -70,6 +71,6 @@ def _plan_fit_and_score(
         with explained_failures(folder.path):
             if is_main_process() and not record:
                 folder.start(config, plan, splits)
-            progress = fit(plan, dataset, splits, folder, stopwatch, on_step)
+            loop = fit(plan, dataset, splits, folder, stopwatch, on_step)
             if is_main_process():
-                write_summary(plan, splits, progress, folder)
+                write_summary(plan, splits, loop, folder)

@@ -1,34 +1,29 @@
-"""A run's folder: which files in it are the run's, who may write them, and what they record."""
+"""A run's folder: which files in it are the run's, and what they record. `run_claim.py` says who may write them."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from globalpointer_ner.config import Config, Source, read_yaml
+from globalpointer_ner.config import Config, read_yaml
 from globalpointer_ner.config.migrations import without_removed
 from globalpointer_ner.config.yaml_text import dump_yaml
 from globalpointer_ner.corpus.splits import Splits
-from globalpointer_ner.documents import Document
-from globalpointer_ner.errors import ConfigError, Findings, ModelError, UsageError, first_line, logger
+from globalpointer_ner.errors import ModelError, UsageError, first_line, logger
 from globalpointer_ner.evaluation.breakdown import mentions
-from globalpointer_ner.io.formats.span_records import to_record
-from globalpointer_ner.io.sources import read_documents, source_files
 from globalpointer_ner.storage import atomic
 from globalpointer_ner.storage.checkpoints import remove_checkpoints
 from globalpointer_ner.storage.digests import digest, file_digest
 from globalpointer_ner.storage.locks import locked_folder
-from globalpointer_ner.storage.model_files import own_files, remove_model
+from globalpointer_ner.storage.model_files import remove_model
 from globalpointer_ner.storage.model_folder import check_version, damaged
-from globalpointer_ner.training.launch import is_main_process
+from globalpointer_ner.training.data_copies import as_jsonl, data_files, repeatable_data
 from globalpointer_ner.training.plan import Plan
 from globalpointer_ner.training.planning.resolved import resolved_config
 from globalpointer_ner.training.run_record import FORMAT_VERSION, HELD_OUT_FILE, RunRecord, record_from
 from globalpointer_ner.training.trained_on import TRAINED_ON_FILE, texts_of_run
-
-_NOT_IN_RECORDS = {"labels", "complete", "weak"}
 
 
 class RunFolder:
@@ -55,6 +50,7 @@ class RunFolder:
         return run if run and model and run.model == model.resolve() and run.config.is_file() else None
 
     def plot(self, method: str) -> Path:
+        """The path of a method's own plot."""
         return self.path / f"{method}.png"
 
     def contents(self) -> list[Path]:
@@ -67,7 +63,7 @@ class RunFolder:
             return []
         files = {self.path / name: recorded for name, recorded in record.files.items()}
         unedited = [path for path, known in files.items() if path.is_file() and known in (None, file_digest(path))]
-        return [path for path in [*self._written_by(record.config), *unedited] if path.exists()]
+        return [path for path in [*self.written_by(record.config), *unedited] if path.exists()]
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -75,16 +71,6 @@ class RunFolder:
         with locked_folder(self.path, "run", "output_dir"):
             atomic.recover(self.path)
             atomic.recover(self.checkpoints)
-            yield
-
-    @contextmanager
-    def claimed(self, config: Config, splits: Splits, resume: bool, overwrite: bool) -> Iterator[None]:
-        """Hold the folder for a run that may write in it. Among several processes only the first writes."""
-        if not is_main_process():
-            yield
-            return
-        with self.locked():
-            self._check_claim(config, splits, resume, overwrite)
             yield
 
     def record(self) -> RunRecord | None:
@@ -97,24 +83,8 @@ class RunFolder:
         except (KeyError, TypeError, ValueError) as error:
             raise damaged(self.record_file, first_line(error)) from None
 
-    def _check_claim(self, config: Config, splits: Splits, resume: bool, overwrite: bool) -> None:
-        """Refuse to replace a run unasked or a user's file at all, or to continue a run that has changed."""
-        if resume and overwrite:
-            raise UsageError("--resume and --overwrite contradict each other", hint="Give one of them.")
-        if resume and (record := self.record()):
-            if changes := record.differences(config, splits.hashes()):
-                hint = "Undo the change, or start again with --overwrite."
-                raise ConfigError(f"cannot resume: {'; '.join(changes)}", str(self.path), hint)
-            return
-        self.refuse_earlier_run(overwrite)
-        ours = self.contents()
-        for path in [*self._written_by(config), *(self.path / name for name in _data_files(config, splits))]:
-            if path not in ours and (path.is_file() or any(path.glob("*"))):
-                message = "is not as a run wrote it, so it may be your own, and this run would replace it"
-                raise UsageError(message, str(path), "Move it, or choose another `output_dir`.")
-        self._protect_inputs(config, ours)
-
     def refuse_earlier_run(self, overwrite: bool) -> None:
+        """Refuse a folder that holds a run, unless that is to be replaced."""
         if not overwrite and self.contents():
             hint = "Continue it with --resume, replace it with --overwrite, or choose another `output_dir`."
             raise UsageError("already holds a run", str(self.path), hint)
@@ -139,6 +109,7 @@ class RunFolder:
         return record.config.data.model_dump(include={"hold_out", "split_version"}) | kept
 
     def warn_if_changed(self, splits: Splits) -> None:
+        """Warn if this labelled data is not what the run recorded."""
         record = self._begun()
         if record.config.model.start_from:  # Such a run rearranges its splits, so their digests say nothing.
             return
@@ -166,10 +137,10 @@ class RunFolder:
     def start(self, config: Config, plan: Plan, splits: Splits) -> None:
         """Clear away an earlier run, and record what this one is made of."""
         self.clear()
-        data = {name: _as_lines(documents) for name, documents in _data_files(config, splits).items()}
+        data = {name: as_jsonl(documents) for name, documents in data_files(config, splits).items()}
         files = {name: digest(text) for name, text in data.items()}
         record = RunRecord(config, splits.hashes(), files, plan, plan.revision)
-        self._write_record(record, self._repeatable_data(config))
+        self._write_record(record, repeatable_data(config, self.path))
         data[self.mentions.name] = json.dumps({"format_version": 1, "mentions": sorted(mentions(splits.train))})
         data[TRAINED_ON_FILE] = json.dumps({"format_version": 1, "trained_on": texts_of_run(config, splits).dump()})
         for name, text in data.items():
@@ -181,6 +152,7 @@ class RunFolder:
         self._write_record(replace(self._begun(), plan=plan), read_yaml(self.config)["data"])
 
     def read(self, path: Path) -> dict[str, Any]:
+        """The content of `run.json` or `summary.json`."""
         try:
             stored = json.loads(path.read_bytes())
             check_version(stored["format_version"], FORMAT_VERSION, str(path))
@@ -189,7 +161,7 @@ class RunFolder:
         return dict(stored)
 
     def events(self) -> list[dict[str, Any]]:
-        """A last line that a kill cut short is left out."""
+        """The events in `metrics.jsonl`. A last line that a kill cut short is left out."""
         lines = self.metrics.read_text(encoding="utf-8").split("\n")[:-1] if self.metrics.exists() else []
         return [json.loads(line) for line in lines]
 
@@ -200,23 +172,9 @@ class RunFolder:
             stream.writelines(json.dumps(event) + "\n" for event in kept)
 
     def log(self, event: dict[str, Any]) -> None:
+        """Add an event to `metrics.jsonl`."""
         with self.metrics.open("a", encoding="utf-8") as stream:
             stream.write(json.dumps(event, allow_nan=False) + "\n")
-
-    def _repeatable_data(self, config: Config) -> dict[str, Any]:
-        """The `data` section, with the run's own copy in place of each source that was in memory."""
-        copies = {id(source): str(self.path.resolve() / name) for name, source in _in_memory(config).items()}
-
-        def written(value: Any) -> Any:
-            if isinstance(value, Source):
-                if id(value) not in copies:
-                    return value.model_dump(exclude_defaults=True)
-                return {"path": copies[id(value)], **value.model_dump(exclude_defaults=True, include=_NOT_IN_RECORDS)}
-            if isinstance(value, dict):
-                return {key: written(each) for key, each in value.items()}
-            return list(map(written, value)) if isinstance(value, list) else value
-
-        return {key: written(getattr(config.data, key)) for key in config.data.model_dump(exclude_defaults=True)}
 
     def _write_record(self, record: RunRecord, data: dict[str, Any]) -> None:
         """Write `run.json`, and `resolved.yaml` with this `data` section."""
@@ -233,37 +191,9 @@ class RunFolder:
             raise damaged(self.record_file, "")
         return record
 
-    def _written_by(self, config: Config) -> list[Path]:
+    def written_by(self, config: Config) -> list[Path]:
+        """The paths that a run with this config writes, apart from its copies of data."""
         plotted = (name for name, section in config.method_sections().items() if section.plotted)
         paths = [self.record_file, self.config, self.mentions, self.trained_on, self.metrics, self.summary, self.curves]
         paths += [self.model, self.checkpoints, *(self.plot(name) for name in plotted)]
         return [*paths, self.tensorboard] if config.training.tensorboard else paths
-
-    def _protect_inputs(self, config: Config, ours: list[Path]) -> None:
-        doomed = {path.resolve() for path in ours if path.is_file()}
-        for file in (file for source in config.data.sources() for file in source_files(source)):
-            if file.resolve() in doomed:
-                raise UsageError(
-                    "is data for this run, and would be lost with the old one", str(file), "Move it first."
-                )
-        for key, name in config.models().items():
-            if own_files(self.model) and Path(name).expanduser().resolve() in (
-                self.path.resolve(),
-                self.model.resolve(),
-            ):
-                raise ConfigError("is the model that this run would replace", key, "Change `output_dir`.")
-
-
-def _in_memory(config: Config) -> dict[str, Source]:
-    given = (source for source in config.data.sources() if source.documents is not None)
-    return {f"given-{number}.jsonl": source for number, source in enumerate(given, 1)}
-
-
-def _data_files(config: Config, splits: Splits) -> dict[str, Iterable[Document]]:
-    """The documents that a run writes out, by file name."""
-    given = {name: read_documents(source, Findings()) for name, source in _in_memory(config).items()}
-    return {**given, HELD_OUT_FILE: splits.held_out} if splits.dev_held_out and splits.has_dev else {**given}
-
-
-def _as_lines(documents: Iterable[Document]) -> str:
-    return "".join(json.dumps(to_record(document), default=str) + "\n" for document in documents)

@@ -43,6 +43,7 @@ class RunRecord:
     choices: Mapping[str, Any] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
+        """The content of `run.json`, in today's format."""
         assert self.plan
         versions = {"gpner": __version__, "python": platform.python_version()}
         return {

@@ -93,10 +93,10 @@ class TrainingState:
         return logged | {"learning_rate": self.training.learning_rate * rate}
 
     @property
-    def teaches_from(self) -> float:
+    def provisional_until(self) -> float:
         """The progress before which no model is kept for good: dev cannot show what some methods gain."""
         last_stage = self.stages.last_stage_from if self.stages else 0.0
-        return max([last_stage, *(method.teaches_from for method in self.methods.values())])
+        return max([last_stage, *(method.provisional_until for method in self.methods.values())])
 
     def gradients(self, number: int, step: Step, weights: Mapping[str, float]) -> dict[str, float]:
         """Fill every `.grad` with the whole step's gradient, and return the step's terms."""

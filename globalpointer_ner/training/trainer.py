@@ -158,7 +158,7 @@ class _Trainer:
         f1 = scores["f1"]
         # An incompletely annotated dev set cannot choose: it would favour the model that finds least.
         cannot_choose = not any(document.complete for document in self.splits.dev) and loop.step < steps
-        provisional = cannot_choose or self.state.schedule.progress(loop.step) <= self.state.teaches_from
+        provisional = cannot_choose or self.state.schedule.progress(loop.step) <= self.state.provisional_until
         if loop.provisional and not provisional:
             loop.best_f1 = -1.0
         loop.provisional = provisional

@@ -11,7 +11,7 @@ from globalpointer_ner.training.earlier_run import with_earlier_run
 from globalpointer_ner.training.methods.retention import _overlapping
 
 from support.corpus import toy_documents, write_jsonl
-from support.running import gpner, toy_config
+from support.running import gpner, toy_config, train
 
 OLD_LABELS = ["PER", "LOC", "ORG"]
 RATES = {"learning_rate": 0.01, "head_learning_rate": 0.01, "max_steps": 60, "batch_tokens": 128}
@@ -25,6 +25,11 @@ def marked(text, mention, label):
 def train_on(tmp_path, start, documents, **sections):
     config = {"output_dir": tmp_path / "run", "data": {"train": documents}, "model": {"start_from": start}}
     return gp.train(config | {"training": RATES} | sections)
+
+
+def splits_for(start, documents):
+    config = config_from({"data": {"train": documents}, "model": {"start_from": start}})
+    return with_earlier_run(config, read_splits(config.data, Findings()), Findings())
 
 
 def old_f1(run):
@@ -58,9 +63,8 @@ def test_another_encoder_beside_start_from_is_refused(tmp_path, run):
 
 def test_the_text_of_every_earlier_run_is_replayed_but_none_that_is_corrected_or_scored(tmp_path, run, model_copy):
     def replayed(start, documents):
-        config = config_from({"data": {"train": documents}, "model": {"start_from": start}})
-        replay = with_earlier_run(config, read_splits(config.data, Findings()), Findings()).replay
-        return replay and {document.text for document in replay}
+        splits = splits_for(start, documents)
+        return None if splits.replay_missing else {document.text for document in splits.replay}
 
     first, dev = ({each.text for each in toy_documents(*own)} for own in ((120, 0), (40, 1)))
     corrected = marked(min(first - dev), ".", "PER")
@@ -68,6 +72,37 @@ def test_the_text_of_every_earlier_run_is_replayed_but_none_that_is_corrected_or
     second = train_on(tmp_path, run, [marked("Oslo left .", "Oslo", "PER")], training={"max_steps": 1})
     assert replayed(second.folder, [corrected]) == first - dev - {corrected.text} | {"Oslo left ."}
     assert replayed(model_copy, [corrected]) is None
+
+
+def test_a_second_top_up_replays_all_corrections_of_the_first_and_scores_none_of_them(tmp_path, run):
+    corrections = [marked(f"Oslo left {number} .", "Oslo", "PER") for number in range(40)]
+    assert read_splits(config_from({"data": {"train": corrections}}).data, Findings()).has_dev
+    first = train_on(tmp_path, run, corrections, training={"max_steps": 1})
+    splits = splits_for(first.folder, [marked("Lima left .", "Lima", "PER")])
+    assert {each.text for each in corrections} <= {each.text for each in splits.replay}
+    assert {each.text for each in splits.earlier_dev} == {each.text for each in toy_documents(40, seed=1)}
+
+
+def test_the_dev_of_a_top_up_stays_annotated_only_for_its_own_labels(tmp_path, run):
+    dates = [marked(f"Kai left today {number} .", "today", "DATE") for number in range(8)]
+    data = {"train": dates[:4], "dev": dates[4:]}
+    first = train_on(tmp_path, run, None, data=data, training={"max_steps": 1})
+    splits = splits_for(first.folder, [marked("Lima left .", "Lima", "PER")])
+    assert [each.labels for each in splits.earlier_dev] == [{"DATE"}] * 4
+
+
+def test_a_second_top_up_knows_that_the_first_models_text_is_missing(tmp_path, model_copy):
+    first = train_on(tmp_path, model_copy, [marked("Oslo left .", "Oslo", "PER")], training={"max_steps": 1})
+    splits = splits_for(first.folder, [marked("Lima left .", "Lima", "PER")])
+    assert splits.replay_missing and [each.text for each in splits.replay] == ["Oslo left ."]
+
+
+def test_an_earlier_file_is_at_hand_when_it_has_grown_but_not_when_it_was_replaced(tmp_path, encoder):
+    earlier = train(tmp_path, encoder, {"training.max_steps": 1})
+    new = [marked("Oslo left .", "Oslo", "PER")]
+    grown = splits_for(earlier, write_jsonl(tmp_path / "train.jsonl", [*toy_documents(120), *new]))
+    assert not grown.replay_missing and not grown.replay
+    assert splits_for(earlier, write_jsonl(tmp_path / "train.jsonl", new)).replay_missing
 
 
 def test_a_model_without_its_run_is_held_to_its_own_predictions(tmp_path, model_copy):

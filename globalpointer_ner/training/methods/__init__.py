@@ -1,4 +1,4 @@
-"""The table of methods. A new one is a file here, a section in `config/schema.py`, and a line in this table."""
+"""The table of methods. docs/development.md says how to add one."""
 
 from globalpointer_ner.config import Config
 from globalpointer_ner.config.schema import MethodSection

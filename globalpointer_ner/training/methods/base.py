@@ -1,4 +1,4 @@
-"""What every method is to the objective and the trainer, which know none by name."""
+"""The base class of the methods. The objective and the trainer know a method only through it."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -22,7 +22,7 @@ class Method(nn.Module):
         cost: Roughly what it adds to a run, in plain runs.
         dropout_passes: How many passes with dropout it compares, on labelled text.
         learning_rate: That of its own parameters. It never decays, and their gradient is not clipped with the model's.
-        teaches_from: For a gain that dev cannot show, the share of training before which no model is kept for good.
+        provisional_until: For a gain that dev cannot show, the fraction of the run before which no model is final.
     """
 
     term_name: ClassVar[str]
@@ -30,7 +30,7 @@ class Method(nn.Module):
     cost: ClassVar[float] = 0.0
     dropout_passes: ClassVar[int] = 1
     learning_rate = 0.0
-    teaches_from = 0.0
+    provisional_until = 0.0
 
     def __init__(self, settings: Any, dataset: Dataset) -> None:
         super().__init__()
@@ -38,6 +38,7 @@ class Method(nn.Module):
 
     @classmethod
     def is_on(cls, settings: Any) -> bool:
+        """Whether this section turns the method on."""
         return bool(settings.weight)
 
     @classmethod
@@ -50,14 +51,14 @@ class Method(nn.Module):
         """Refuse data that the method cannot work with, before an encoder is loaded."""
 
     def weight(self, progress: float) -> float | None:
-        """At this share of training; None while the method is not in use."""
+        """The term's weight at this fraction of the run; None while the method is not in use."""
         return self.settings.weight if progress > self.settings.start else None
 
     def before_step(self) -> None:
         """Called before each try at a step's passes."""
 
     def term(self, passes: Passes, weight: float) -> Tensor:
-        """This batch's share of the step's term."""
+        """This batch's part of the step's term."""
         raise NotImplementedError
 
     def weighted(self, term: Tensor, weight: float) -> Tensor:
@@ -69,7 +70,7 @@ class Method(nn.Module):
         return {}
 
     def language_thresholds(self) -> dict[str, float]:
-        """The raw scores that it has learnt for languages without labels."""
+        """The thresholds, as logits, that it has learnt for languages without labels."""
         return {}
 
     def state(self) -> dict[str, Any]:
@@ -85,7 +86,7 @@ class Method(nn.Module):
 
 
 def ramp(progress: float, start: float, length: float) -> float:
-    """Rises from 0 at `start` to 1.
+    """A factor that rises from 0 at `start` to 1 after `length` more of the run.
 
     A divergence must begin late. An untrained head is unsure of every span, so the divergence is thousands of times
     its later size, and the cheapest way to lower it is to ignore the text and never learn.

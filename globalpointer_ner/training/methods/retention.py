@@ -3,7 +3,7 @@
     objective = L + w · D(t, s)
 
 D is taken over all the earlier labels on replayed text, and on the new text over those that it is not annotated for.
-`earlier_run.py` finds the text to replay.
+`earlier_run.py` finds the text to replay, and `made_up_text.py` stands in for what it cannot find.
 """
 
 from pathlib import Path

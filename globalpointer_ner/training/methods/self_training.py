@@ -38,7 +38,7 @@ class SelfTraining(Method):
 
     def __init__(self, settings: schema.SelfTraining, dataset: Dataset) -> None:
         super().__init__(settings, dataset)
-        self.teaches_from = settings.start
+        self.provisional_until = settings.start
         self.decoding = dataset.settings.decoding
         self.nesting = Nesting.of(dataset.settings)
         self.labelled_languages = {UNKNOWN_LANGUAGE, *(example.language for example in dataset.labelled)}

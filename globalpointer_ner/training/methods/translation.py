@@ -46,7 +46,7 @@ class TranslationConsistency(Method):
 
     def __init__(self, settings: schema.TranslationConsistency, dataset: Dataset) -> None:
         super().__init__(settings, dataset)
-        self.teaches_from = settings.start
+        self.provisional_until = settings.start
         self.decoding = dataset.settings.decoding
         self.nesting = Nesting.of(dataset.settings)
 

@@ -56,11 +56,14 @@ def plan_dropout(wanted: float | None, pretrained: Pretrained, methods: Collecti
 
 
 def _suits_rdrop(config: Config, splits: Splits, preset: Preset) -> bool:
-    """It lost on Chinese. A config that names any method, even to switch it off, has made its own choice."""
+    """Whether the data is so small that there is time for R-Drop. It lost on Chinese.
+
+    A config that names any method, even to switch it off, has made its own choice.
+    """
     if names_length(config.training) or config.model_fields_set & METHODS.keys():
         return False
     most_tokens = min(FEW_TOKENS, affordable_tokens(config, splits, preset, ()) / CONVERGED_EPOCHS)
-    return count_tokens(splits.train) <= most_tokens and language_kind(splits.train) != "Chinese"
+    return count_tokens(splits.taught) <= most_tokens and language_kind(splits.taught) != "Chinese"
 
 
 def _swaps(config: Config, splits: Splits) -> int:

@@ -41,7 +41,7 @@ def make_plan(config: Config, splits: Splits, stopwatch: Stopwatch, revision: st
         encoder = load_encoder(pretrained.name, pretrained.config, layers, revision=pretrained.revision)
 
     batch_tokens = plan_batch_tokens(config, splits, preset, methods)
-    top_up = _is_top_up(config, splits)
+    top_up = _is_top_up(splits)
     length = plan_length(config, splits, batch_tokens, top_up)
     dev = [] if splits.dev_is_train else splits.dev
     chosen = {
@@ -76,6 +76,6 @@ def resumed_plan(record: RunRecord, config: Config, splits: Splits, stopwatch: S
     return plan.with_training(**machine, precision=precision)
 
 
-def _is_top_up(config: Config, splits: Splits) -> bool:
+def _is_top_up(splits: Splits) -> bool:
     """Whether a `start_from` model must keep what it learned from text that the new data does not have."""
-    return config.keeps_earlier_model and splits.replay != []
+    return bool(splits.replay) or splits.replay_missing

@@ -1,5 +1,6 @@
 """Speeds are given here, not measured, so that no test depends on the clock."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -7,6 +8,7 @@ import torch
 
 from globalpointer_ner.config.loading import config_from
 from globalpointer_ner.corpus.splits import Splits, read_splits
+from globalpointer_ner.corpus.weak import weak_data
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.training.clock import Stopwatch
@@ -39,7 +41,7 @@ def plan(monkeypatch, count=1000, text=ENGLISH, rate=1.5e11, **sections):
     return SimpleNamespace(preset=preset, methods=methods, batch=plan_batch_tokens(config, splits, preset, methods))
 
 
-def rung(chosen):
+def size_rank(chosen):
     return PRESETS["English"].index(chosen.preset)
 
 
@@ -70,10 +72,10 @@ def test_a_script_that_multilingual_bert_cannot_read_gets_xlmr_however_short_the
 
 def test_less_data_more_time_or_a_faster_machine_gets_a_larger_encoder(monkeypatch):
     usual = {"count": 10_000, "training": {"minutes": 3}}
-    middle = rung(plan(monkeypatch, **usual))
+    middle = size_rank(plan(monkeypatch, **usual))
     for easier in ({"count": 200}, {"training": {"minutes": 60}}, {"rate": 2e12}):
-        assert rung(plan(monkeypatch, **usual | easier)) > middle
-    assert rung(plan(monkeypatch, **usual, vat={})) < middle
+        assert size_rank(plan(monkeypatch, **usual | easier)) > middle
+    assert size_rank(plan(monkeypatch, **usual, vat={})) < middle
 
 
 def test_text_in_a_language_without_labels_gets_a_deeper_encoder_with_fixed_embeddings(monkeypatch, encoder):
@@ -101,6 +103,15 @@ def test_r_drop_gets_the_time_that_small_data_cannot_use(monkeypatch):
         assert "rdrop" not in plan(monkeypatch, **other).methods, other
 
 
+def test_much_weakly_labelled_text_beside_a_little_gold_leaves_no_time_for_r_drop(monkeypatch):
+    monkeypatch.setattr(costs, "multiply_rate", lambda *_: 1.5e11)
+    config = config_from({"data": {"train": "unused"}})
+    gold = data([Document(ENGLISH)] * 100)
+    weak = weak_data({"llm": [Document(f"{ENGLISH} {number}", ()) for number in range(3000)]}, gold.train, [])
+    for splits, expected in ((gold, True), (replace(gold, weak=weak), False)):
+        assert ("rdrop" in plan_methods(config, splits, choose_preset(config, splits), Findings())) == expected
+
+
 def test_what_the_config_names_is_kept(monkeypatch):
     hurried = plan(monkeypatch, model={"layers": 4}, training={"minutes": 0.1})
     assert (hurried.preset.name, hurried.preset.layers, hurried.batch) == ("intfloat/e5-small-v2", 4, 256)
@@ -110,8 +121,8 @@ def test_what_the_config_names_is_kept(monkeypatch):
 def test_a_gpu_gets_the_largest_encoder_and_larger_batches_unless_the_cpu_is_asked_for(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     chosen = plan(monkeypatch, 20_000, training={"minutes": 1})
-    assert (rung(chosen), chosen.batch) == (len(PRESETS["English"]) - 1, 2048)
-    assert rung(plan(monkeypatch, 20_000, training={"minutes": 1, "device": "cpu"})) < rung(chosen)
+    assert (size_rank(chosen), chosen.batch) == (len(PRESETS["English"]) - 1, 2048)
+    assert size_rank(plan(monkeypatch, 20_000, training={"minutes": 1, "device": "cpu"})) < size_rank(chosen)
 
 
 def test_a_plan_leaves_nothing_open_and_reads_back_equal(monkeypatch, encoder):
