@@ -20,12 +20,15 @@ from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.storage.model_folder import ModelSettings
 
-# Of the rows that join neighbours, the share joined by breaks. Of all rows, the share wrapped in a narrow column, and
-# the share that loses its newlines, lest a model of text with a sentence a line come to depend on them.
-BROKEN, WRAPPED, RUN_ON = 0.5, 0.03, 0.15
-# The share of a list's lines that are no mention. Without them, every short line would be taken for a name.
+# Of the rows that join neighbours, the fraction joined by line breaks.
+BROKEN = 0.5
+# The fraction of rows that are wrapped in a narrow column.
+WRAPPED = 0.03
+# The fraction of rows that lose their newlines, lest a model of text with a sentence a line come to depend on them.
+RUN_ON = 0.15
+# The fraction of a list's lines that are no mention. Without them, every short line would be taken for a name.
 FILLERS = 0.3
-# The share of lists whose mentions all have one label, as most real ones do.
+# The fraction of lists whose mentions all have one label, as most real ones do.
 ALIKE = 0.5
 GAPS = ["\n", "\n", "\n\n"]
 BULLETS = ["", "", "", "", "", "", "- ", "* "]
@@ -39,26 +42,30 @@ _WORD = regex.compile(rf"[{UNSPACED}]{{1,3}}\p{{M}}*|[^\s{UNSPACED}]+")
 
 
 class Augmentation:
-    """
+    """Rewrites rows of labelled windows at random, in other cases and layouts.
+
     Args:
         examples: All labelled windows.
-        recase: The share of rows that are put in lower case or capitals.
+        recase: The fraction of rows that are put in lower case or capitals.
         lists: For each row, the chance that a list of mentions of about its length is added.
 
     Attributes:
-        used: For each token id, whether to expect it in varied text.
+        used: For each token id, whether to expect it in augmented text.
     """
 
     def __init__(
         self, examples: Sequence[Example], tokenizer: Tokenizer, settings: ModelSettings, recase: float, lists: float
     ) -> None:
-        self.tokenizer, self.settings, self.recase = tokenizer, settings, recase
+        self.tokenizer = tokenizer
+        self.settings = settings
+        self.recase = recase
         self.lists = lists if settings.splitting.breaks else 0.0
         self.used = np.zeros(tokenizer.backend.get_vocab_size(), dtype=bool)
         self._listers: dict[object, Lister] = {}
         if not recase and not self.lists:
             return
-        words = {"-", "*", ",", *JOINERS}
+        # A checkpoint holds an embedding for each used id, so adding a word here would keep older ones from resuming.
+        words = {"-", "*", ","}
         marked: dict[object, list[Document]] = {}
         for example in examples:
             source = example.source
@@ -106,7 +113,8 @@ class Augmentation:
     def _encode(self, documents: Sequence[Document]) -> list[Example | None]:
         """Each one's first window, or None where that would lose an entity."""
         examples: list[Example | None] = []
-        findings, reported = Findings(), 0
+        findings = Findings()
+        reported = 0
         for windows in encode_documents(documents, self.tokenizer, self.settings, findings):
             sound = windows and len(findings) == reported
             examples.append(windows[0] if sound else None)
@@ -115,7 +123,7 @@ class Augmentation:
 
 
 def recase(document: Document, case: Callable[[str], str]) -> Document:
-    """Spans move with the text, as `ß` becomes `SS`."""
+    """The document in another letter case. Spans move with the text, as `ß` becomes `SS`."""
     text = case(document.text)
     if len(text) == len(document.text):
         return replace(document, text=text)
@@ -156,6 +164,7 @@ def wrap(document: Document, width: int) -> Document:
 
 
 def join(documents: Sequence[Document], gap: str) -> Document:
+    """The documents as one, with `gap` between their texts."""
     if len(documents) == 1:
         return documents[0]
     offsets = accumulate((len(document.text) + len(gap) for document in documents[:-1]), initial=0)
@@ -193,7 +202,8 @@ class Lister:
 
     def make(self, characters: int, generator: random.Random) -> Document:
         """A list in the room of so many characters of prose."""
-        gap, bullet = generator.choice(GAPS), generator.choice(BULLETS)
+        gap = generator.choice(GAPS)
+        bullet = generator.choice(BULLETS)
         alike = generator.random() < ALIKE
         mentions = self.by_label[generator.choice(self.mentions)[1].label] if alike else self.mentions
         lines: list[Document] = []

@@ -38,6 +38,7 @@ class Mention(NamedTuple):
 
     @property
     def text(self) -> str:
+        """The entity's own text."""
         return self.document.text[self.span.start : self.span.end]
 
 
@@ -71,8 +72,8 @@ def _count_outliers(lengths: Sequence[int]) -> int:
     Entities that are truly long come in every length up to the longest.
     """
     most = min(len(lengths) // 2, max(_OUTLIER_COUNT, int(_OUTLIER_FRACTION * len(lengths))))
-    gaps = [count for count in range(1, most + 1) if lengths[count - 1] > _OUTLIER_FACTOR * lengths[count]]
-    return sum(length > 1.5 * MIN_SPAN for length in lengths[: max(gaps, default=0)])
+    jumps = [count for count in range(1, most + 1) if lengths[count - 1] > _OUTLIER_FACTOR * lengths[count]]
+    return sum(length > 1.5 * MIN_SPAN for length in lengths[: max(jumps, default=0)])
 
 
 def _report(mention: Mention, findings: Findings) -> None:
