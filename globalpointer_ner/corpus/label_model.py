@@ -71,7 +71,9 @@ def combine(weak: WeakData, logits: Sequence[Logits] | None = None) -> list[Docu
         votes = {source.name: source.spans[document.text] for source in weak.sources if document.text in source.spans}
         entities = tuple(outer_first(_likely_spans(votes, reliable, logits[index] if logits else None)))
         covered = None if logits else frozenset(label for name in votes for label in reliable[name])
-        combined.append(replace(document, entities=entities, labels=covered))
+        combined.append(
+            replace(document, entities=entities, labels=covered, complete=document.complete or bool(logits))
+        )
     return combined
 
 

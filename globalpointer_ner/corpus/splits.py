@@ -21,7 +21,7 @@ from globalpointer_ner.corpus.label_model import combine
 from globalpointer_ner.corpus.labels import label_mapping, relabel
 from globalpointer_ner.corpus.migrations import ScoredTextsV1, hold_out_v1
 from globalpointer_ner.corpus.passages import Passage, cut_passages
-from globalpointer_ner.corpus.weak import WeakData, weak_data
+from globalpointer_ner.corpus.weak import WeakData, weak_data, weak_passages
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document
 from globalpointer_ner.errors import DataError, Findings
 from globalpointer_ner.io.catalog import DATASET_PREFIX, find_dataset
@@ -253,6 +253,8 @@ def _with_held_out_dev(splits: Splits, as_read: list[Document], data: Data, find
 
 
 def _with_weak_data(splits: Splits, sources: dict[str, list[Document]], findings: Findings) -> Splits:
+    passages = [*splits.train, *splits.dev]
+    sources = {name: [*own, *weak_passages(own, splits.divided, passages)] for name, own in sources.items()}
     weak = weak_data(sources, splits.train, [*splits.dev, *splits.test, *splits.divided])
     if splits.train:
         return replace(splits, weak=weak)

@@ -63,14 +63,16 @@ def _with_unused_labels_open(splits: Splits, earlier_labels: list[str], findings
     """Count the earlier model's labels that the new data never uses as not annotated there."""
     used = labels_of([*splits.train, *splits.dev])
     unused = [label for label in earlier_labels if label not in used]
-    if not unused or all(document.labels is not None for document in splits.train):
+    if not unused:
         return splits
-    message = (
-        f"the new data has no {', '.join(unused)}, so it counts as not annotated for that, and the model keeps it. "
-        "If it truly has none, list every label in its `labels` option"
-    )
-    findings.notice("unused labels", "model.start_from", message)
+    if any(document.labels is None for document in splits.train):
+        message = (
+            f"the new data has no {', '.join(unused)}, so it counts as not annotated for that, and the model keeps it. "
+            "If it truly has none, list every label in its `labels` option"
+        )
+        findings.notice("unused labels", "model.start_from", message)
     train = annotated_only_for(used, splits.train)
+    used |= {label for document in train for label in document.labels or ()}
     return replace(
         splits,
         train=train,

@@ -79,6 +79,6 @@ class WeakStages:
         self.round = state["round"]
         if self.round:
             self.documents = [
-                replace(document, entities=tuple(Span(*key) for key in keys))
+                replace(document, entities=tuple(Span(*key) for key in keys), complete=True)
                 for document, keys in zip(self.weak.texts, state["entities"], strict=True)
             ]

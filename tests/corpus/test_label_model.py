@@ -3,9 +3,13 @@ from dataclasses import replace
 
 import pytest
 
+from globalpointer_ner.config.schema import Data
 from globalpointer_ner.corpus.label_model import combine, estimate_reliability
+from globalpointer_ner.corpus.splits import read_splits
 from globalpointer_ner.corpus.weak import weak_data
 from globalpointer_ner.documents import Document, Span
+from globalpointer_ner.errors import Findings
+from globalpointer_ner.training.augmentation import join
 
 TRUE = [
     Document(f"Ann{number} left Oslo and Lima", (Span(0, 3, "PER"), Span(12, 16, "LOC"), Span(21, 25, "LOC")))
@@ -70,3 +74,20 @@ def test_no_text_of_gold_dev_or_test_is_learned_from_weak_labels():
     shouted = [Document(TRUE[1].text.upper(), ())]
     texts = weak_data({"a": TRUE[:4], "b": TRUE[2:5]}, TRUE[:1], shouted).texts
     assert [each.text for each in texts] == [each.text for each in TRUE[2:5]]
+
+
+def test_a_source_is_judged_on_long_gold_documents_that_the_hold_out_has_cut():
+    whole = join(TRUE, "\n")
+    people = replace(whole, entities=tuple(span for span in whole.spans if span.label == "PER"))
+    data = Data(train=[{"documents": [whole]}, {"documents": [people, Document("Kai left", (PER,))], "weak": True}])
+    splits = read_splits(data, Findings())
+    (source,) = splits.weak.sources
+    assert splits.divided and [each.text for each in splits.weak.texts] == ["Kai left"]
+    for passage in splits.dev:
+        assert source.spans[passage.text] == {span for span in passage.spans if span.label == "PER"}
+    assert estimate_reliability(splits.weak)[source.name]["PER"].precision > 0.99
+
+
+def test_a_source_that_misses_entities_teaches_no_absence_until_the_model_has_relabelled_it():
+    weak = weak_data({"cities": [replace(each, complete=False) for each in marking(OSLO)]}, [], [])
+    assert not combine(weak)[0].complete and combine(weak, [{}] * len(TRUE))[0].complete

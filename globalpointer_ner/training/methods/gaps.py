@@ -37,7 +37,7 @@ class Gaps(Method):
 
     @classmethod
     def applies(cls, dataset: Dataset) -> bool:
-        return not all(example.complete for example in dataset.labelled)
+        return not all(example.complete for example in (*dataset.labelled, *dataset.weak_windows))
 
     def weight(self, progress: float) -> float:
         """1 once B is left out. The term itself is the task loss's own, and always counts in full."""
