@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from globalpointer_ner.documents import Span
 from globalpointer_ner.encoding.characters import BLANK, among, classify, code_points
 
-_BLOCKS = frozenset(
+BLOCKS = frozenset(
     "address article aside blockquote body button caption center col colgroup dd details div dl dt fieldset "  # noqa: SIM905
     "figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hr html legend li link main meta nav noscript ol "
     "option p pre script section select style summary table tbody td textarea tfoot th thead title tr ul".split()
@@ -121,7 +121,7 @@ def _shown(match: regex.Match[str]) -> str | None:
     if not match["tag"]:
         return html.unescape(match[0])
     tag = match["tag"].lower()
-    if tag in _BLOCKS:
+    if tag in BLOCKS:
         return "\n\n"
     if tag == "br":
         return "\n"

@@ -26,6 +26,8 @@ class Lexicon:
     """The lists of `lexicon.txt` for one or more languages, as the keys that `fold` gives."""
 
     titles: frozenset[str]
+    surnames: frozenset[str]
+    particles: frozenset[str]
     function_words: frozenset[str]
     determiners: frozenset[str]
     common_words: frozenset[str]
@@ -99,7 +101,9 @@ def _lexicon(languages: tuple[str, ...], all_endings: bool = False) -> Lexicon:
     endings = (rule.partition(">") for rule in keys("endings", inflecting))
     return Lexicon(
         titles=keys("titles"),
-        function_words=keys("function") | keys("determiners"),
+        surnames=keys("surnames"),
+        particles=keys("particles") - keys("function") - keys("determiners"),
+        function_words=keys("function") | keys("determiners") | keys("particles"),
         determiners=keys("determiners"),
         common_words=keys("common"),
         endings=frozenset((ending, base) for ending, _, base in endings),

@@ -70,8 +70,8 @@ def literal_fields(source: str) -> Iterator[Field]:
                 containers.append(_Container(path))
             elif first in "\"'":
                 yield _string(path, "string", source, token.start() + 1, token.end() - 1)
-            elif token[0].isdigit():
-                yield Field(path, token[0], "number", partial(_shifted, token.start()))
+            elif (digits := token[0].removesuffix(".0")).isdigit():  # pandas adds the `.0` if a value is missing.
+                yield Field(path, digits, "number", partial(_shifted, token.start()))
 
 
 def is_literal(text: str) -> bool:

@@ -14,7 +14,7 @@ from globalpointer_ner.redaction.passages import Passage
 from globalpointer_ner.redaction.words import SPACED_LETTER, WORD, fold, is_unspaced, key_of
 
 # Below this score, what was found is more likely an ordinary word than a name.
-LIKELY = 0.5
+LIKELY_SCORE = 0.5
 # Shorter numbers turn up by chance. Longer identifiers are recognised however they are grouped.
 MIN_DIGITS = 4
 MIN_IDENTIFIER = 6
@@ -23,6 +23,7 @@ _PERSON_LABEL = regex.compile(
     r"(?i)(?<![a-z])(pe?rs?|nr|nom|namn)(?![a-z])|^((first|last|given|family|full|middle|sur|user)[ _-]?)?name"
     r"|person|people|osoba|人名|姓名|patient|doctor|client|customer|employee|staff|member|student|author|writer"
     r"|artist|actor|politician|scientist|witness|judge|lawyer|applicant|defendant|plaintiff|sender|recipient"
+    r"|human|individual|victim|suspect"
 )
 _POSSESSIVE = regex.compile(r"(?<=\p{L})['’][sS]\b|(?<=\p{L}{3})['’]\p{Ll}{1,4}\b")
 _PART = regex.compile(r"[\p{L}\p{M}]++(?:['’][\p{L}\p{M}]++)*+")
@@ -30,9 +31,9 @@ _IDENTIFIER = regex.compile(r"[\d@]|://|www\.")
 _GAP = regex.compile(r"\s*+(?:\S\s*+){0,3}")
 # Punctuation that parts two words, unlike a hyphen, the dot of an address or the `>` before a quoted line.
 _BREAK = regex.compile(r"(?![.'’+]\w|(?<=[\r\n][ >]*)>)[^\w\s‐‑-]")
-_SENTENCE_START = regex.compile(r"""(?<=(?:\A|[.!?:\n])[\s"“‘'(]{0,8})""")
+_SENTENCE_START = regex.compile(r"""(?<=(?:\A|[!?:\n]|(?<!\b(?:Mr|Mrs|Ms|Dr|Prof))\.)[\s"“‘'(]{0,8})""")
 _NEXT_WORD = regex.compile(r" (\p{L}++)")
-_INITIALS = regex.compile(r"(?r)(?<![\p{L}\p{N}.])(?:\p{Lu}\.[ \xa0]?[-‑]?){1,3}")
+_INITIALS = regex.compile(r"(?r)(?<![\p{L}\p{N}.]|\p{L}['’])(?:\p{Lu}\.[ \xa0]?[-‑]?){1,3}")
 _SPELLED_OUT = str.maketrans(
     {"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue", "Å": "Aa", "Ø": "Oe"}
 )
@@ -61,7 +62,9 @@ class Name:
         parts: list[str] = _PART.findall(_POSSESSIVE.sub("", words))
         if self.is_person and len(parts) == 1 and regex.fullmatch(r"[\p{Han}\p{Hangul}]{3,4}", parts[0]):
             return [parts[0][:-2], parts[0][-2:]]  # The family name, and the given name.
-        return [part for part in parts if key_of(part) not in lexicon.titles]
+        if self.is_person and len(parts) > 1 and key_of(parts[-1]) in lexicon.surnames:
+            return [*_without_titles(parts[:-1], lexicon), parts[-1]]
+        return _without_titles(parts, lexicon)
 
 
 class Mention(NamedTuple):
@@ -135,9 +138,11 @@ class NameFinder:
             if len(key_of(name.text)) >= MIN_DIGITS:
                 yield from _spellings(name, needs_capital=False)
         elif len(content) > 1:
-            yield from _spellings(name, needs_capital=name.score < LIKELY and all(map(lexicon.is_ordinary, content)))
+            yield from _spellings(
+                name, needs_capital=name.score < LIKELY_SCORE and all(map(lexicon.is_ordinary, content))
+            )
         elif content and name.text.islower():
-            if name.score >= LIKELY or not lexicon.is_ordinary(content[0]):
+            if name.score >= LIKELY_SCORE or not lexicon.is_ordinary(content[0]):
                 yield from _spellings(name, needs_capital=False)
         elif content:
             yield from _spellings(name, needs_capital=self._may_be_a_word(content[0], name))
@@ -153,7 +158,7 @@ class NameFinder:
                 yield from _spellings(Name(part, name.label, name.score), needs_capital)
 
     def _may_be_a_word(self, key: str, name: Name) -> bool:
-        return len(key) <= 2 or name.score < LIKELY or self._lexicon.is_ordinary(key)
+        return len(key) <= 2 or name.score < LIKELY_SCORE or self._lexicon.is_ordinary(key)
 
     def _is_distinctive(self, part: str, key: str, name: Name) -> bool:
         """Whether a part alone still points to the name: `Voss` and `Brown` do, the `Bank` of `Bank of Oslo` not."""
@@ -192,7 +197,7 @@ class NameFinder:
         if not pattern.name.is_identifier and any(mark not in pattern.name.text for mark in _BREAK.findall(written)):
             return False  # As in `I saw Mira. Voss left.`
         if word.key != pattern.key:
-            if word.key == pattern.key + "s":
+            if word.key in (pattern.key + "s", pattern.key + "es"):
                 return not lexicon.is_listed(word.key) and not (is_lower and pattern.needs_capital)
             return not is_lower and word.key not in lexicon.function_words and not lexicon.is_english(word.key)
         if is_lower:
@@ -201,7 +206,7 @@ class NameFinder:
         if pattern.needs_capital and lexicon.is_listed(word.key) and _SENTENCE_START.match(text, word.start):
             following = _NEXT_WORD.match(text, word.end)
             is_verb = following is not None and fold(following[1]) in lexicon.determiners
-            return not is_verb and word.key not in lexicon.function_words
+            return not is_verb and (word.key in lexicon.particles or word.key not in lexicon.function_words)
         return True
 
 
@@ -226,6 +231,10 @@ def widen(mention: Mention, passage: Passage) -> Mention:
     if name.is_person and (initials := _INITIALS.match(text, max(0, start - 16), start)):
         start = initials.start()
     return Mention(start, end, name)
+
+
+def _without_titles(words: Iterable[str], lexicon: Lexicon) -> list[str]:
+    return [word for word in words if key_of(word) not in lexicon.titles]
 
 
 def _spellings(name: Name, needs_capital: bool) -> Iterator[_Pattern]:

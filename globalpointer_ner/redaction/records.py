@@ -9,11 +9,13 @@ from functools import partial
 
 import regex
 
+from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.tables import text_column
 from globalpointer_ner.redaction.edits import Edit
 from globalpointer_ner.redaction.literals import Field, FieldPath, is_literal, literal_fields
-from globalpointer_ner.redaction.names import MIN_IDENTIFIER, Mention, Name
+from globalpointer_ner.redaction.names import MIN_IDENTIFIER, Name
 from globalpointer_ner.redaction.passages import Passage, read_passages
+from globalpointer_ner.redaction.tokens import are_subwords, spell_start_of
 from globalpointer_ner.redaction.words import UNSPACED, is_unspaced
 
 _TOKEN_KEYS = ("tokens", "words")
@@ -21,20 +23,18 @@ _MENTION_KEYS = ("text", "mention", "word", "value")
 _LABEL_KEYS = ("label", "labels", "type", "entity_group")
 _PROSE = regex.compile(rf"(?:\p{{L}}\S*+\s++\P{{L}}*+){{3}}\p{{L}}|{UNSPACED}{{8}}")
 _MAY_BE_NAME = regex.compile(r"\p{L}\S*+\s++\p{L}|\A\W*+[\p{Lu}\p{Lo}][\p{L}\p{M}'’.-]++\W*+\Z")
-# Not the mark that byte-level tokenizers write for a space.
-_ALPHANUMERIC = regex.compile(r"(?!Ġ)[\p{L}\p{N}]")
 _TAG_PREFIX = regex.compile(r"\A[BIESLUM]-")
 # Enough to tell prose from a code, and a bound on the time that takes.
 _SAMPLED_CHARACTERS = 1_000
 
 
 class Content(Enum):
-    """What a passage holds. Rules tag all kinds, and found names are hidden in all."""
+    """What a passage holds, which decides who tags it. Found names are hidden in all kinds."""
 
     PROSE = auto()
     # Too short to give a model any context, so only its likely entities count.
     VALUE = auto()
-    # Keys, ids, scripts and repeats of the text, on which a model would only raise false alarms.
+    # Keys, ids, numbers, scripts and repeats of the text. Only rules tag these, as a model would raise false alarms.
     CODE = auto()
     # Not tagged at all.
     SEARCHED = auto()
@@ -61,14 +61,14 @@ class Part:
 
     Attributes:
         fields: Each with its number among the record's own, and its offset in the passage's source.
-        repeats_text: Whether it has the letters and digits of the record's text, as its tokens do.
+        holds_tokens: Whether it is the record's text again, cut into tokens.
         annotated: The name that the record's own annotation says this is.
     """
 
     passage: Passage
     content: Content
     fields: Sequence[tuple[int, int, Field]]
-    repeats_text: bool = False
+    holds_tokens: bool = False
     annotated: Name | None = None
 
     @property
@@ -95,6 +95,8 @@ def read_parts(record: Record, labels: Collection[str], text_field: str | None, 
         text_only: Tag only the text field, if there is one.
     """
     fields = [(number, inner) for number, field in enumerate(record.fields) for inner in _expanded(field)]
+    if any("input_ids" in field.path for _, field in fields):
+        raise DataError("has `input_ids`, from which a tokenizer gets the text back", record.location, "Remove them.")
     main = _text_field([field for _, field in fields], text_field)
     parts = [] if main is None else _parts([fields.pop(main)], Content.PROSE)
     text = parts[0].passage.text if parts else ""
@@ -102,28 +104,17 @@ def read_parts(record: Record, labels: Collection[str], text_field: str | None, 
 
     others = []
     for group in _lists(fields):
-        if len(group) > 1 and text and _letters(field.text for _, field in group) == _letters([text]):
-            shown, *hidden = _parts(group, Content.CODE)
-            others += [replace(shown, repeats_text=True), *hidden]
-        elif len(group) > 1 and _are_tokens(group[0][1].path):
-            others += _parts(group, Content.PROSE)
+        listed = [field for _, field in group]
+        is_annotation = any(field.path in annotated for field in listed)
+        if not is_annotation and (content := _content_of_tokens(listed, text)):
+            shown, *hidden = _parts(group, content)
+            others += [replace(shown, holds_tokens=bool(text)), *hidden]
         else:
             for number, field in group:
                 if _is_searched(field, labels) and field.text not in record.kept:
                     shown, *hidden = _parts([(number, field)], _content(field, text))
                     others += [replace(shown, annotated=annotated.get(field.path)), *hidden]
     return parts + [replace(part, content=Content.SEARCHED) if text_only and parts else part for part in others]
-
-
-def repeated_mentions(mentions: Iterable[Mention], text: str, repeat: str) -> Iterator[Mention]:
-    """The mentions of a text, at the same letters of its repeat."""
-    places = [match.start() for match in _ALPHANUMERIC.finditer(text)]
-    repeated = [match.start() for match in _ALPHANUMERIC.finditer(repeat)]
-    for start, end, name in mentions if len(places) == len(repeated) else ():
-        first = bisect_left(places, start)
-        last = bisect_left(places, end) - 1
-        if first <= last:
-            yield Mention(repeated[first], repeated[last] + 1, name)
 
 
 def _expanded(field: Field) -> Iterator[Field]:
@@ -156,14 +147,22 @@ def _lists(fields: Iterable[tuple[int, Field]]) -> Iterable[list[tuple[int, Fiel
     return groups.values()
 
 
-def _are_tokens(path: FieldPath) -> bool:
+def _content_of_tokens(fields: Sequence[Field], text: str) -> Content | None:
+    """How to tag a list of tokens, read as one text. None if the fields are not tokens."""
+    strings = [field.text for field in fields]
+    if len(strings) < 2:
+        return None
+    if spell_start_of(strings, text):
+        return Content.CODE
+    if _is_token_field(fields[0].path):
+        return Content.PROSE
+    return Content.VALUE if are_subwords(strings) else None
+
+
+def _is_token_field(path: FieldPath) -> bool:
     keys = [step for step in path if isinstance(step, str)]
     keys = keys[:-1] if keys and keys[-1] in _MENTION_KEYS else keys
     return bool(keys) and keys[-1] in _TOKEN_KEYS
-
-
-def _letters(texts: Iterable[str]) -> str:
-    return "".join(_ALPHANUMERIC.findall("".join(texts))).lower()
 
 
 def _is_searched(field: Field, labels: Collection[str]) -> bool:
@@ -174,9 +173,7 @@ def _is_searched(field: Field, labels: Collection[str]) -> bool:
 
 
 def _content(field: Field, text: str) -> Content:
-    if field.kind == "number":
-        return Content.SEARCHED
-    if field.text in text or (field.kind == "key" and " " not in field.text):
+    if field.kind == "number" or field.text in text or (field.kind == "key" and " " not in field.text):
         return Content.CODE
     return _content_of(field.text)
 

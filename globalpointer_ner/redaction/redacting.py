@@ -1,34 +1,28 @@
 """`redact`: copies of files with their entities replaced."""
 
-import json
 import os
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, TextIO, get_args
+from typing import Any, get_args
 
 from globalpointer_ner.api.documents import Given, sources
-from globalpointer_ner.errors import UsageError, logger, suggest
+from globalpointer_ner.errors import UsageError, suggest
 from globalpointer_ner.inference.thresholds import OTHER_LABELS, Threshold
 from globalpointer_ner.io.sources import source_files
-from globalpointer_ner.progress import progress_bar
 from globalpointer_ner.redaction.copies import Copy, plan_copies, refuse_overwriting
 from globalpointer_ner.redaction.leaks import LeakReport
 from globalpointer_ner.redaction.measuring import fit_recall, measure, read_dev, read_gold
-from globalpointer_ner.redaction.records import Record
-from globalpointer_ner.redaction.redactor import DEFAULT_THRESHOLD, FileRedactor, RedactedRecord, Redactor
+from globalpointer_ner.redaction.redactor import DEFAULT_THRESHOLD, Redactor
 from globalpointer_ner.redaction.replacements import Style
-from globalpointer_ner.storage import atomic
+from globalpointer_ner.redaction.writing import write_copies
 from globalpointer_ner.taggers.loading import load_tagger
 from globalpointer_ner.taggers.protocol import Tagger, threshold_by_label
 from globalpointer_ner.taggers.tagger_file import TaggerFile, is_tagger_file
 
 MIN_KEY_BYTES = 16
-_OWNER_ONLY = 0o600
 _READING_OPTIONS = ("format", "encoding", "unit", "text_field")
 
 PathLike = str | os.PathLike[str]
@@ -113,7 +107,7 @@ def redact(
         redactor, report = fit_recall(redactor, read_gold(gold, tagger) if gold else read_dev(model, tagger), recall)
     elif gold:
         report = measure(redactor, read_gold(gold, tagger))
-    replacements = _write(copies, folder, table_path, redactor, total) if copies else Counter()
+    replacements = write_copies(copies, folder, table_path, redactor, total) if copies else Counter()
     return Redaction(dict(redactor.thresholds), [folder / copy.name for copy in copies], replacements, report)
 
 
@@ -172,59 +166,3 @@ def _thresholds(tagger: Tagger, labels: Collection[str] | None, threshold: Thres
     if isinstance(threshold, dict) and (unused := threshold.keys() - {*labels, OTHER_LABELS}):
         raise UsageError(f"there is a threshold for `{min(unused)}`, which is not hidden", hint="Add it with --label.")
     return {label: given.get(label, min(DEFAULT_THRESHOLD, own.get(label, 1))) for label in labels}
-
-
-def _write(copies: Sequence[Copy], folder: Path, table: Path | None, redactor: Redactor, total: int) -> Counter[str]:
-    """Write the copies and the table, all or none. Returns the number of replacements by label."""
-    replacements: Counter[str] = Counter()
-    done = 0
-    telling_names = 0
-    with ExitStack() as stack:
-        rows = stack.enter_context(_private_file(table)) if table else None
-        drafts = stack.enter_context(_staged(folder, [copy.name for copy in copies]))
-        report = stack.enter_context(progress_bar("Redacted", "records"))
-
-        def note(record: Record, redacted: RedactedRecord) -> None:
-            nonlocal done
-            done += 1
-            report(min(done, total), total, "")
-            replacements.update(replacement.label for replacement in redacted.replacements)
-            for replacement in dict.fromkeys(redacted.replacements) if rows else ():
-                print(json.dumps({"location": record.location, **replacement._asdict()}, ensure_ascii=False), file=rows)
-
-        for copy, draft in zip(copies, drafts, strict=True):
-            file_redactor = FileRedactor(redactor, note)
-            file_redactor.watch([str(copy.name)])
-            copy.format.copy(copy.path, copy.source, draft, file_redactor)
-            telling_names += file_redactor.holds_watched_name(str(copy.name.with_suffix("")))
-    if telling_names:
-        logger.warning("The file names of %d of the copies hold a name that was hidden. Rename them.", telling_names)
-    return replacements
-
-
-@contextmanager
-def _staged(folder: Path, names: Sequence[Path]) -> Iterator[list[Path]]:
-    """Where to write files that all get these names in the folder if the block ends without an error."""
-    is_new = not folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with TemporaryDirectory(prefix=".redacting-", dir=folder) as staging:
-            drafts = [Path(staging, str(number)) for number in range(len(names))]
-            yield drafts
-            for name in names:
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            for draft, name in zip(drafts, names, strict=True):
-                draft.replace(folder / name)
-    finally:
-        if is_new and not any(folder.iterdir()):
-            folder.rmdir()
-
-
-@contextmanager
-def _private_file(path: Path) -> Iterator[TextIO]:
-    with atomic.write_path(path) as draft:
-        draft.touch(_OWNER_ONLY)
-        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
-            yield stream
-        if path.exists():  # The new file takes its mode.
-            path.chmod(_OWNER_ONLY)

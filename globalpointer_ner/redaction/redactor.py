@@ -1,38 +1,25 @@
 """From records to their edits: tag, find each name everywhere else, unite what overlaps, and replace it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from globalpointer_ner.documents import Document, Entity
-from globalpointer_ner.errors import RunError
+from globalpointer_ner.documents import Entity
 from globalpointer_ner.redaction.edits import Edit
 from globalpointer_ner.redaction.lexicon import Lexicon, lexicon_for
-from globalpointer_ner.redaction.names import LIKELY, Mention, Name, NameFinder, widen
-from globalpointer_ner.redaction.passages import read_passages
-from globalpointer_ner.redaction.records import Content, Part, Record, read_parts, repeated_mentions
+from globalpointer_ner.redaction.names import LIKELY_SCORE, Mention, Name, NameFinder, widen
+from globalpointer_ner.redaction.records import Content, Part, Record, read_parts
 from globalpointer_ner.redaction.replacements import MASK, Style, numbered, pseudonyms
-from globalpointer_ner.redaction.words import WORD, fold
-from globalpointer_ner.taggers.combining import AdjustedTagger, members
-from globalpointer_ner.taggers.patterns import PatternTagger
+from globalpointer_ner.redaction.tagging import TaggedRecord, add_entities
+from globalpointer_ner.redaction.tokens import repeated_mentions, split_mentions
 from globalpointer_ner.taggers.protocol import Tagger
-from globalpointer_ner.taggers.words import WordTagger
 
 # A miss costs more than a false alarm. docs/results.md has the figures that this rests on.
 DEFAULT_THRESHOLD = 0.05
-# For labels that are not hidden. Their entities would displace overlapping ones that are.
-_UNREACHABLE = 1 - 1e-12
 
 # The edits of a record, by the number of the field, as its `locate` gives them.
 FieldEdits = dict[int, list[Edit]]
-
-
-class TaggedRecord(NamedTuple):
-    """A record's parts, and for each the entities that were found in it."""
-
-    parts: list[Part]
-    entities: list[list[Entity]]
 
 
 class Replacement(NamedTuple):
@@ -69,29 +56,17 @@ class Redactor:
     text_only: bool = False
 
     def tag(self, records: Sequence[Record]) -> list[TaggedRecord]:
-        """Run the tagger. Each member of a tagger file runs alone, so that none hides another's entities."""
         labels = frozenset(self.tagger.labels)
-        all_parts = [read_parts(record, labels, self.text_field, self.text_only) for record in records]
-        tagged = [TaggedRecord(parts, [[] for _ in parts]) for parts in all_parts]
-        for member in members(self.tagger):
-            if self.thresholds.keys().isdisjoint(member.labels):
-                continue
-            skipped = {Content.SEARCHED} if _is_rule(member) else {Content.SEARCHED, Content.CODE}
-            locations = {
-                part.passage.text: record.location
-                for record, parts in zip(records, all_parts, strict=True)
-                for part in parts
-                if part.content not in skipped and part.passage.text.strip()
-            }
-            found = self._entities_by_text(member, locations)
-            for record in tagged:
-                for part, entities in zip(*record, strict=True):
-                    entities += () if part.content in skipped else found.get(part.passage.text, ())
+        tagged = []
+        for record in records:
+            parts = read_parts(record, labels, self.text_field, self.text_only)
+            tagged.append(TaggedRecord(record.location, parts, [[] for _ in parts]))
+        add_entities(tagged, self.tagger, self.thresholds)
         return tagged
 
     def redact(self, record: TaggedRecord, known: Sequence[Name] = ()) -> RedactedRecord:
         """The edits that hide a record's entities, and any `known` names."""
-        found = [self._passing(part, entities) for part, entities in zip(*record, strict=True)]
+        found = [self._passing(part, entities) for part, entities in zip(record.parts, record.entities, strict=True)]
         names = [mention.name for mentions in found for mention in mentions]
         if not names and not known:
             return RedactedRecord()
@@ -102,9 +77,7 @@ class Redactor:
 
         hidden: list[list[Mention]] = []
         for part, mentions in zip(record.parts, found, strict=True):
-            repeated = repeated_mentions(hidden[0], texts[0], part.passage.text) if part.repeats_text else ()
-            # Tokens lack the context that tells a name from a word, and the text has settled that already.
-            searched = [*repeated] or finder.mentions(part.passage)
+            searched = _searched(part, finder, texts[0], hidden[0] if hidden else [])
             # However short or ordinary it is, a name that fills a nested field is the text of a mention.
             if part.is_nested and (name := name_by_text.get(part.passage.text)):
                 mentions = [*mentions, Mention(0, len(name.text), name)]
@@ -119,19 +92,8 @@ class Redactor:
                 redacted.edits[number].append(edit)
         return redacted
 
-    def _entities_by_text(self, tagger: Tagger, locations: Mapping[str, str]) -> dict[str, list[Entity]]:
-        documents = [Document(text, location=location) for text, location in locations.items()]
-        thresholds = {label: self.thresholds.get(label, _UNREACHABLE) for label in tagger.labels}
-        found = {}
-        for document, entities in zip(documents, tagger.tag(documents, threshold=thresholds), strict=True):
-            if entities is None:
-                hint = "Nothing was written, since the copy would have kept its names. Try again."
-                raise RunError("the tagger failed on this text", document.location, hint)
-            found[document.text] = entities
-        return found
-
     def _passing(self, part: Part, entities: Iterable[Entity]) -> list[Mention]:
-        minimum = LIKELY if part.content is Content.VALUE else 0.0
+        minimum = LIKELY_SCORE if part.content is Content.VALUE else 0.0
         mentions = [
             Mention(entity.start, entity.end, Name(entity.text, entity.label, entity.score))
             for entity in entities
@@ -156,52 +118,14 @@ class Redactor:
                 yield number, own.locate(edit)
 
 
-class FileRedactor:
-    """A redactor for the records of one file.
-
-    A name from any record may also stand in what describes the whole file, such as its metadata. So that memory stays
-    flat, only the names that share a word with the `watch`ed texts are remembered.
-
-    Args:
-        on_record: Told of each record that has fields.
-    """
-
-    def __init__(self, redactor: Redactor, on_record: Callable[[Record, RedactedRecord], None]) -> None:
-        self._redactor = redactor
-        self._on_record = on_record
-        self._watched_words: set[str] = set()
-        self._names: dict[tuple[str, str], Name] = {}
-
-    def watch(self, texts: Iterable[str]) -> None:
-        passages = (passage for text in texts for passage in read_passages(text))
-        self._watched_words.update(fold(word) for passage in passages for word in WORD.findall(passage.text))
-
-    def edits(self, records: Sequence[Record]) -> list[FieldEdits]:
-        return self._edits(records, known=())
-
-    def edits_of_watched(self, record: Record) -> FieldEdits:
-        """The edits of a record that was watched, with the names of all the records before it."""
-        return self._edits([record], list(self._names.values()))[0]
-
-    def holds_watched_name(self, text: str) -> bool:
-        finder = NameFinder(self._names.values(), lexicon_for([]))
-        return any(finder.mentions(read_passages(text)[0]))
-
-    def _edits(self, records: Sequence[Record], known: Sequence[Name]) -> list[FieldEdits]:
-        edits = []
-        for record, tagged in zip(records, self._redactor.tag(records), strict=True):
-            redacted = self._redactor.redact(tagged, known)
-            for name in redacted.names:
-                if not self._watched_words.isdisjoint(map(fold, WORD.findall(name.text))):
-                    self._names[name.text, name.label] = name
-            if record.fields:
-                self._on_record(record, redacted)
-            edits.append(redacted.edits)
-        return edits
-
-
-def _is_rule(tagger: Tagger) -> bool:
-    return isinstance(tagger.tagger if isinstance(tagger, AdjustedTagger) else tagger, PatternTagger | WordTagger)
+def _searched(part: Part, finder: NameFinder, text: str, hidden_in_text: Sequence[Mention]) -> list[Mention]:
+    """Where a record's names stand in one of its parts."""
+    if not part.holds_tokens:
+        return list(finder.mentions(part.passage))
+    tokens = part.passage.text
+    # Tokens lack the context that tells a name from a word, and the text has settled that already.
+    repeated = list(repeated_mentions(hidden_in_text, text, tokens))
+    return repeated or [*split_mentions(hidden_in_text, text, tokens), *finder.mentions(part.passage)]
 
 
 def _united(mentions: Iterable[Mention]) -> list[Mention]:

@@ -8,9 +8,10 @@ import regex
 # In these scripts a name is not set apart by spaces (in Korean, from its particles), so each character is a word.
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]"
 _LETTER = rf"[[\p{{L}}\p{{M}}]--{UNSPACED}]"
-# A capital after a small letter starts a word, as in `MiraVoss`.
+# A capital starts a word in `MiraVoss` and in `MVoss`.
+_INNER_CAPITAL = r"(?<=\p{Ll})\p{Lu}|(?<=\p{Lu})\p{Lu}\p{Ll}{2}"
 WORD = regex.compile(
-    rf"(?=[\p{{L}}\p{{N}}]){UNSPACED}\p{{M}}*+|\p{{N}}++|{_LETTER}(?:(?!(?<=\p{{Ll}})\p{{Lu}}){_LETTER})*+", regex.V1
+    rf"(?=[\p{{L}}\p{{N}}]){UNSPACED}\p{{M}}*+|\p{{N}}++|{_LETTER}(?:(?!{_INNER_CAPITAL}){_LETTER})*+", regex.V1
 )
 SPACED_LETTER = regex.compile(_LETTER, regex.V1)
 _UNSPACED = regex.compile(UNSPACED)

@@ -23,6 +23,15 @@ from globalpointer_ner import GpnerError, redact
         ("<style>#voss{}</style>Mira Voss", "<style>#[PER 1]{}</style>[PER 1]"),
         ("<tr><td>Mira</td><td>Voss</td></tr>Mira Voss", "<tr><td>[PER 1]</td><td>[PER 1]</td></tr>[PER 1]"),
         ("<Mira Voss> <voss> <b and Voss> <!-- Voss", "<[PER 1]> <[PER 1]> <b and [PER 1]> <!-- [PER 1]"),
+        ("<p>Mira\r\n\r\n  Voss</p>", "<p>[PER 1]\r\n\r\n  [PER 1]</p>"),
+        ("<b>\n Mira\n</b> <b>\n Voss\n</b>", "<b>\n [PER 1]\n</b> <b>\n [PER 1]\n</b>"),
+        ("<p>Mira<br>\nVoss</p>", "<p>[PER 1]<br>\n[PER 1]</p>"),
+        ("<p>Mira <span itemscope>Voss</span></p>", "<p>[PER 1]<span itemscope></span></p>"),
+        ('<p>Mira <a id="a"rel="b">Voss</a></p>', '<p>[PER 1]<a id="a"rel="b"></a></p>'),
+        ("<A><First>Mira</First> <Last>Voss</Last></A>", "<A><First>[PER 1]</First> <Last>[PER 1]</Last></A>"),
+        ("<i>by</i><i>Mira Voss</i><i>wrote</i>", "<i>by</i><i>[PER 1]</i><i>wrote</i>"),
+        ("<a>Mira Voss</a>2 days ago", "<a>[PER 1]</a>2 days ago"),
+        ('<!DOCTYPE a SYSTEM "voss.dtd"><a>Mira Voss</a>', '<!DOCTYPE a SYSTEM "[PER 1].dtd"><a>[PER 1]</a>'),
         ("<p data-voss=1 title=by Voss>Mira Voss", "<p data-[PER_1]=1 title=by [PER_1]>[PER 1]"),
     ],
 )
@@ -34,6 +43,21 @@ def test_a_name_that_is_also_a_tag_leaves_the_tag(redacted):
     page = '<mark lang="en">Mark Lang</mark><li>Li</li>'
 
     assert redacted(page, ["Mark Lang", "Li"], "a.html") == '<mark lang="en">[PER 1]</mark><li>[PER 2]</li>'
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        '<Roman><Brown id="1"/>{}</Roman>',
+        '<font face="Times New Roman" color=Brown>{}</font>',
+        "<p style='mso-font-family:&quot;Times New Roman&quot;;background:Brown url({})'>{}</p>",
+        '<style>p {{ font: 9pt "Times New Roman"; border-color: Brown }}</style>{}',
+    ],
+)
+def test_elements_fonts_and_colours_are_no_names(redacted, page):
+    copy = redacted(page.format(*["Roman Brown"] * 2), ["Roman Brown"], "a.html")
+
+    assert copy == page.format(*["[PER 1]"] * 2)
 
 
 @pytest.mark.parametrize(
@@ -83,6 +107,9 @@ def test_each_record_is_a_document(redacted, name):
         ("Per van Voss", ["Per", "van", "Voss", "has", "a", "van"], [*["[PER 1]"] * 3, "has", "a", "van"]),
         ("Mira Voss", ["mira", "vo", "##ss", "has", "a", "van"], ["[PER 1]", "[PER 1]", "[PER 1]", "has", "a", "van"]),
         ("Mira Voss", ["[CLS]", "Mira", "Voss", "has"], ["[CLS]", "[PER 1]", "[PER 1]", "has"]),
+        ("Mira Voss", ["[CLS]", "mi", "##ra", "vo", "##ss", "has"], ["[CLS]", *["[PER 1]"] * 4, "has"]),
+        ("Mira Voss", ["Mi", "ra", "V", "oss", "has"], [*["[PER 1]"] * 4, "has"]),
+        ("Jörg Voss", ["<s>", "J", "Ã¶", "rg", "ĠV", "oss", "Ġhas"], ["<s>", *["[PER 1]"] * 5, "Ġhas"]),
         ("王小明", ["王", "小", "明", "has", "a", "van"], [*["[PER 1]"] * 3, "has", "a", "van"]),
     ],
 )
@@ -97,6 +124,11 @@ def test_fields_that_repeat_the_text_lose_its_names(redacted, name, tokens, expe
     assert copy == record("[PER 1]", expected)
 
 
+def test_token_ids_are_refused_since_they_spell_the_text(redacted):
+    with pytest.raises(GpnerError, match=r"a\.jsonl:1: has `input_ids`"):
+        redacted('{"text": "Mira Voss", "input_ids": [101, 7, 8]}', name="a.jsonl")
+
+
 def test_a_record_of_tokens_alone_is_tagged_as_a_text(redacted):
     record = {"tokens": ["Mira", "Voss", "left"], "tags": ["B-PER", "I-PER", "O"]}
 
@@ -109,6 +141,13 @@ def test_a_mention_that_the_record_labels_is_hidden_though_the_tagger_misses_it(
     record = '{{"text": "{0} left", "entities": [{{"text": "{0}", "label": "PER"}}]}}'
 
     assert redacted(record.format("Kai Berg"), name="a.jsonl") == record.format("[PER 1]")
+
+
+def test_mentions_that_begin_the_text_are_not_taken_for_its_tokens(redacted):
+    def record(*names):
+        return json.dumps({"text": ", ".join(names), "entities": [{"text": name, "label": "PER"} for name in names]})
+
+    assert redacted(record("Kai Berg", "Eva Lind"), name="a.jsonl") == record("[PER 1]", "[PER 2]")
 
 
 def test_a_mention_too_short_to_search_for_is_hidden_in_the_entities(redacted):
@@ -133,6 +172,15 @@ def test_a_hidden_number_does_not_stay_as_an_integer(redacted):
     copy = redacted('{"text": "22 33 44 55", "phone": 22334455, "id": 22}', {"TEL": ["22 33 44 55"]}, "a.jsonl")
 
     assert copy == '{"text": "[TEL 1]", "phone": 0, "id": 22}'
+
+
+def test_rules_find_a_number_that_is_stored_as_one(redacted, tmp_path):
+    record = '{{"phone": {0}, "again": {0}.0, "id": 22334456, "x": 22334455.5}}'
+    assert redacted(record.format(22334455), {"TEL": ["22334455"]}, "a.jsonl") == record.format(0)
+
+    pq.write_table(pa.table({"phone": [22334455.0, None, 1e300, 0.5]}), tmp_path / "phones")
+    copy = redacted((tmp_path / "phones").read_bytes(), {"TEL": ["22334455"]}, "a.parquet")
+    assert pq.read_table(pa.BufferReader(copy))["phone"].to_pylist() == [0.0, None, 1e300, 0.5]
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,8 @@ from globalpointer_ner.config import Source
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.files import Line, numbered_lines, open_text
 from globalpointer_ner.redaction.edits import apply_edits
+from globalpointer_ner.redaction.file_redactor import FileRedactor
 from globalpointer_ner.redaction.records import Record
-from globalpointer_ner.redaction.redactor import FileRedactor
 
 _HEAD_LINES = 20
 _TAGGED_WORD = regex.compile(r"(?:[^\s,;]++[ \t,;]++){1,9}(?:O|[BI]-\w++)\s*+")

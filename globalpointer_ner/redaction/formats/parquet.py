@@ -13,9 +13,10 @@ from globalpointer_ner.config import Source
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.arrow_files import open_parquet, read_arrow
 from globalpointer_ner.redaction.edits import apply_edits
+from globalpointer_ner.redaction.file_redactor import FileRedactor
 from globalpointer_ner.redaction.literals import Field, FieldPath
 from globalpointer_ner.redaction.records import Record
-from globalpointer_ner.redaction.redactor import FieldEdits, FileRedactor
+from globalpointer_ner.redaction.redactor import FieldEdits
 
 # Up to this length, bytes that are not text are taken for a hash or an id.
 _MAX_OPAQUE_BYTES = 64
@@ -58,34 +59,39 @@ def _batches(path: Path) -> Iterator[tuple[pa.RecordBatch, list[dict[int, Any]],
 
 
 def _is_read(kind: pa.DataType) -> bool:
-    """Whether a column holds text, bytes, or integers as long as a telephone number."""
+    """Whether a column holds text, bytes, or numbers as long as a telephone number."""
     if isinstance(kind, pa.BaseExtensionType):
         return _is_read(kind.storage_type)
     if pa.types.is_dictionary(kind):
         return _is_read(kind.value_type)
     if kind.num_fields:
         return any(_is_read(kind.field(index).type) for index in range(kind.num_fields))
+    if pa.types.is_float64(kind):  # What pandas makes of integers if one is missing.
+        return True
     if pa.types.is_integer(kind):
         return bool(kind.bit_width >= 32)
     return not pa.types.is_fixed_size_binary(kind) and any(word in str(kind) for word in ("string", "binary"))
 
 
 def _map_leaves(value: Any, path: FieldPath, change: Callable[[FieldPath, Any], Any]) -> Any:
-    """The value with `change` applied to its strings, bytes and integers, always in the same order."""
+    """The value with `change` applied to its strings, bytes and whole numbers, always in the same order."""
     if isinstance(value, dict):
         return {key: _map_leaves(item, (*path, key), change) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return type(value)(_map_leaves(item, (*path, index), change) for index, item in enumerate(value))
+    if type(value) is float and value.is_integer() and value > 0:
+        return float(change(path, int(value)))
     return change(path, value) if type(value) in (str, bytes, int) else value
 
 
 def _fields(value: Any, path: FieldPath, location: str) -> list[Field]:
     fields = []
 
-    def add(path: FieldPath, leaf: str | bytes | int) -> None:
+    def add(path: FieldPath, leaf: str | bytes | int) -> str | bytes | int:
         if isinstance(leaf, bytes) and len(leaf) > _MAX_OPAQUE_BYTES and "\ufffd" in leaf.decode(errors="replace"):
             raise DataError("holds binary data, such as a picture or a PDF", location, "Remove that column or key.")
         fields.append(Field(path, _as_text(leaf), "number" if isinstance(leaf, int) else "string"))
+        return leaf
 
     _map_leaves(value, path, add)
     return fields
