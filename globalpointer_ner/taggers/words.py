@@ -1,5 +1,6 @@
 """`words`: lists of names, by label, all found in one pass with an Aho-Corasick automaton."""
 
+import csv
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -19,6 +20,7 @@ from globalpointer_ner.storage.digests import digest
 from globalpointer_ner.taggers.combining import longest_first
 from globalpointer_ner.taggers.entry import Entry, LoadOptions, Text, beside_file
 from globalpointer_ner.taggers.protocol import UNSCORED, Tagger
+from globalpointer_ner.taggers.windows import encodable
 
 # What is normalised as a whole, and never cut by a match: a run of whitespace, or a character with its marks.
 _UNIT = regex.compile(r"\s+|\X")
@@ -103,10 +105,9 @@ def _edges(units: Iterable[str]) -> Iterator[int]:
 
 def _normalise(text: str, ignore_case: bool) -> str:
     """One form for what reads the same: composed and decomposed accents, both apostrophes, and perhaps case."""
-    # The automaton takes UTF-8, which cannot hold half a surrogate pair.
-    text = unicodedata.normalize("NFD", text.encode(errors="replace").decode()).replace("’", "'")
-    # Turkish İ folds to an i with a second dot.
-    return text.casefold().replace("i\u0307", "i") if ignore_case else text
+    text = unicodedata.normalize("NFD", encodable(text)).replace("’", "'")
+    # In Turkish, İ is the capital of i, and I that of ı.
+    return text.casefold().replace("i\u0307", "i").replace("ı", "i") if ignore_case else text
 
 
 @lru_cache(maxsize=50_000)
@@ -126,10 +127,18 @@ def _read(path: Path) -> list[str]:
         raise DataError("is not UTF-8", str(path), "Save the word list as UTF-8.") from None
     if "\0" in text:
         raise DataError("is not UTF-8", str(path), "Save the word list as UTF-8.")
-    words = [line.strip() for line in text.split("\n")]
-    if not any(words):
-        raise DataError("has no words", str(path), "Write one word or phrase on each line.")
-    for number, word in enumerate(words, 1):
-        if "\t" in word:
+    words = []
+    for number, line in enumerate(text.split("\n"), 1):
+        cells = [cell for cell in _cells(line, path.suffix.lower() == ".csv") if cell.strip()]
+        if len(cells) > 1:
             raise DataError("has several columns", f"{path}:{number}", "Write one word or phrase on each line.")
+        words += cells
+    if not words:
+        raise DataError("has no words", str(path), "Write one word or phrase on each line.")
     return words
+
+
+def _cells(line: str, is_csv: bool) -> list[str]:
+    if not is_csv or "\t" in line:
+        return line.split("\t")
+    return max((next(csv.reader([line], delimiter=separator), []) for separator in ",;"), key=len)

@@ -38,8 +38,8 @@ def test_words_are_whole_and_the_longest_wins(words, text, expected):
 
 
 def test_offsets_survive_letters_whose_length_changes_with_case():
-    tagger = WordTagger({"X": ["istanbul", "STRASSE", "οδός"]}, ignore_case=True)
-    assert mentions(tagger, "İİ ß İstanbul Straße ΟΔΌΣ") == ["İstanbul", "Straße", "ΟΔΌΣ"]
+    tagger = WordTagger({"X": ["istanbul", "STRASSE", "οδός", "Işık"]}, ignore_case=True)
+    assert mentions(tagger, "İİ ß İstanbul Straße ΟΔΌΣ IŞIK") == ["İstanbul", "Straße", "ΟΔΌΣ", "IŞIK"]
 
 
 def test_a_word_under_two_labels_gets_the_first_and_is_reported(caplog):

@@ -52,6 +52,19 @@ def test_a_word_file_is_read_beside_the_tagger_file_as_windows_saves_it(tmp_path
     assert found(tagger, "OSLO, new town, no 1999") == expected
 
 
+def test_a_word_file_may_be_one_column_of_a_spreadsheet(tmp_path):
+    (tmp_path / "names.CSV").write_text('"Voss, Mira",\nKai Berg;;\n,\n')
+    tagger = load_tagger(tagger_file(tmp_path, "- words: {PER: names.CSV}"))
+    assert found(tagger, "Voss, Mira met Kai Berg") == [("Voss, Mira", "PER"), ("Kai Berg", "PER")]
+
+
+@pytest.mark.parametrize("row", ["Kai Berg,7", "Kai Berg;7", '"Berg, Kai";7'])
+def test_a_word_file_with_several_columns_is_refused_with_its_line(tmp_path, row):
+    (tmp_path / "names.csv").write_text(f"Mira Voss\n{row}\n")
+    with pytest.raises(GpnerError, match=r"names\.csv:2: has several columns"):
+        load_tagger(tagger_file(tmp_path, "- words: {PER: names.csv}"))
+
+
 def test_the_fingerprint_follows_the_word_file(tmp_path):
     fingerprints = []
     for words in ("Oslo", "Oslo", "Lima"):
