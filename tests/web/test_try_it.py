@@ -200,13 +200,15 @@ def test_a_long_arabic_paragraph_keeps_its_direction_where_a_passage_starts_with
 
 
 @pytest.mark.parametrize("word", ["ab ", "في "])
-def test_long_labels_stay_on_a_phones_screen(page, word):
+@pytest.mark.parametrize("label", ["programming_language_or_framework", "NAME_OF_A_LAW_OR_TREATY_" * 4])
+def test_long_labels_stay_on_a_phones_screen(page, word, label):
     class EveryWord(Echo):
         def entities(self, text):
             return [Entity(at, at + 2, self.labels[0], text[at : at + 2], 0.5) for at in range(0, len(text), 3)]
 
-    with app_server(create_app(EveryWord(["programming_language_or_framework"]))) as address:
+    with app_server(create_app(EveryWord([label]))) as address:
         page.goto(address)
         find(page, word * 20)
     page.set_viewport_size(PHONE)
     assert labels_are_inside_the_window(page) and fits_its_window(page)
+    assert page.locator("[data-label]").first.get_attribute("data-label").replace("\n", "") == label

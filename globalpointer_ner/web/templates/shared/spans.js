@@ -5,6 +5,8 @@ import {keepLabelsInside} from "shared/label-fitting.js";
 
 const LEFT_TO_RIGHT_MARK = "\u200e";
 const RIGHT_TO_LEFT_MARK = "\u200f";
+// As much of a label as fits across a phone, up to the end of a word if there is one.
+const LABEL_ROW = /.{1,40}(?:$|[\s_-])|.{1,40}/gu;
 
 // A block that shows one passage of a text. `matches` are ranges to highlight. Offsets count UTF-16 units of the whole
 // text. A span has start, end, label, a colour or a className, a title, and optionally what a screen reader says of it.
@@ -19,7 +21,7 @@ export function drawSpans(wholeText, passage, spans, matches = []) {
 
   const block = element("div", {className: "text", dir: "auto"});
   block.dataset.directionMark = directionMark;
-  block.style.setProperty("--levels", stacked.reduce((most, span) => Math.max(most, span.level + 1), 0));
+  block.style.setProperty("--levels", stacked.reduce((most, span) => Math.max(most, span.level + span.rows.length), 0));
   const anchors = stacked.map(span => labelRange(anchorOf(text, span, mixed), span));
   wrap(block, text, [
     ...anchors.filter(({whole}) => whole).sort((one, other) => one.start - other.start),
@@ -39,23 +41,24 @@ function directionMarkAt(text, offset) {
   return RIGHT_TO_LEFT.test(firstLetter) ? RIGHT_TO_LEFT_MARK : LEFT_TO_RIGHT_MARK;
 }
 
-// Give each span the first level that has room for it and for its label.
+// Give each span the first level that has room for it and for its label. Each further row of a label takes a level too.
 function stack(spans) {
   const busyUntil = [];
   return spans.sort((one, other) => one.start - other.start || one.end - other.end).map(span => {
+    const rows = span.label.match(LABEL_ROW) ?? [""];
     // A long label hangs over the words after it or, at the edge or where directions mix, over those before it.
-    const overhang = Math.max(0, span.label.length - (span.end - span.start));
-    let level = busyUntil.findIndex(position => position <= span.start - overhang);
-    if (level < 0) level = busyUntil.length;
-    busyUntil[level] = span.end + overhang;
-    return {...span, level};
+    const overhang = Math.max(0, ...rows.map(row => row.length - (span.end - span.start)));
+    let level = 0;
+    while (busyUntil.slice(level, level + rows.length).some(position => position > span.start - overhang)) level++;
+    rows.forEach((_, row) => { busyUntil[level + row] = span.end + overhang; });
+    return {...span, level, rows};
   });
 }
 
 // Only the first of an anchor's elements shows the label.
 function labelRange(anchor, span) {
   const first = styled(anchor.leftward ? "anchor leftward" : "anchor", span);
-  first.dataset.label = span.label;
+  first.dataset.label = span.rows.join("\n");
   return {...anchor, make: () => first.parentNode ? element("span") : first};
 }
 
