@@ -9,6 +9,8 @@ from typing import Any, Literal, TypeVar
 from globalpointer_ner.notebook import spans_html
 
 Decoding = Literal["flat", "nested", "all"]
+# What makes one document of a text file, from the smallest.
+TextUnit = Literal["line", "paragraph", "file"]
 UNKNOWN_LANGUAGE = "und"
 S = TypeVar("S", bound="Span")
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from globalpointer_ner.config.values import Count, Name, Section
+from globalpointer_ner.documents import TextUnit
 
-Unit = Literal["line", "paragraph", "file"]
 IN_MEMORY = "<memory>"
 
 
@@ -50,7 +50,7 @@ class Source(Section):
     format: str | None = None
     language: Name | None = None
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
-    unit: Unit = "line"
+    unit: TextUnit = "line"
     offsets: Literal["exclusive", "inclusive", "utf16", "lf", "words"] | None = None
     text_field: str | None = None
     tags_field: str | None = None

@@ -11,7 +11,7 @@ from typing import Self, TypeVar, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from globalpointer_ner.documents import Document, Entity, RawSpan, Span, outer_first
+from globalpointer_ner.documents import Document, Entity, RawSpan, Span, TextUnit, outer_first
 from globalpointer_ner.encoding.markup import AttributeValue, attribute_values
 from globalpointer_ner.encoding.tokenizer import Tokenizer
 from globalpointer_ner.errors import UsageError, suggest
@@ -25,7 +25,6 @@ from globalpointer_ner.storage.model_files import verify
 from globalpointer_ner.storage.model_folder import (
     ModelSettings,
     Precision,
-    TextUnit,
     find_model,
     is_export,
     read_settings,

@@ -11,6 +11,7 @@ from globalpointer_ner.documents import Entity
 from globalpointer_ner.errors import UsageError
 from globalpointer_ner.io.formats.span_records import span_to_record
 from globalpointer_ner.server.request_limits import RequestLimits
+from globalpointer_ner.taggers.entry import Probability
 from globalpointer_ner.taggers.protocol import Tagger
 
 # Near 0 every span of a text passes, for every label: more than the server could hold for a long request.
@@ -18,7 +19,6 @@ LOW_THRESHOLD = 0.001
 LOW_THRESHOLD_CHARACTERS = 10_000
 _HINT = 'Send JSON such as {"texts": ["Some text"]}, with a "threshold" between 0 and 1 if you like.'
 
-Probability = Annotated[float, Field(gt=0, lt=1)]
 # Without the discriminator, a fault in one label's threshold would be reported as "not a number".
 Probabilities = Annotated[
     Annotated[Probability, Tag("number")] | Annotated[dict[str, Probability], Tag("labels")],

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
 
-from globalpointer_ner.documents import Decoding
+from globalpointer_ner.documents import Decoding, TextUnit
 from globalpointer_ner.errors import ModelError, first_line
 from globalpointer_ner.storage.hub import login_hint
 from globalpointer_ner.storage.model_migrations import migrate
@@ -24,7 +24,6 @@ CARD_FILE = "README.md"
 
 Precision = Literal["fp32", "bf16", "auto"]
 SplitRule = Literal["ideographs", "digits", "case", "letters"]
-TextUnit = Literal["line", "paragraph", "file"]
 
 
 class _Stored(BaseModel):

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import get_args
 
-from globalpointer_ner.config.source import Unit
-from globalpointer_ner.documents import Document, Entity, outer_first
+from globalpointer_ner.documents import Document, Entity, TextUnit, outer_first
 from globalpointer_ner.inference.thresholds import Threshold
 from globalpointer_ner.storage.digests import digest
 from globalpointer_ner.taggers.protocol import Tagger, threshold_by_label
@@ -29,8 +28,8 @@ class TaggerList(Tagger):
         return _lowest(pair for tagger in self.taggers for pair in tagger.thresholds.items())
 
     @property
-    def smallest_unit(self) -> Unit:
-        return max((tagger.smallest_unit for tagger in self.taggers), key=get_args(Unit).index)
+    def smallest_unit(self) -> TextUnit:
+        return max((tagger.smallest_unit for tagger in self.taggers), key=get_args(TextUnit).index)
 
     @property
     def fingerprint(self) -> str:
@@ -70,7 +69,7 @@ class AdjustedTagger(Tagger):
         return _lowest((new, self._defaults.get(new, own[old])) for old, new in self._names.items() if old in own)
 
     @property
-    def smallest_unit(self) -> Unit:
+    def smallest_unit(self) -> TextUnit:
         return self.tagger.smallest_unit
 
     @property

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Protocol, runtime_checkable
 
-from globalpointer_ner.config.source import Unit
-from globalpointer_ner.documents import Document, Entity
+from globalpointer_ner.documents import Document, Entity, TextUnit
 from globalpointer_ner.errors import UsageError, suggest
 from globalpointer_ner.inference.chunks import check_texts, chunks
 from globalpointer_ner.inference.thresholds import OTHER_LABELS, Threshold
@@ -28,7 +27,7 @@ class Tagger(Protocol):
         return {}
 
     @property
-    def smallest_unit(self) -> Unit:
+    def smallest_unit(self) -> TextUnit:
         """The smallest part of a text file that holds its entities whole."""
         return "line"
 

@@ -13,7 +13,7 @@ import regex
 import tokenizers
 
 from globalpointer_ner.config.schema import Model
-from globalpointer_ner.documents import Document
+from globalpointer_ner.documents import Document, TextUnit
 from globalpointer_ner.encoding.alignment import align, strongest_break
 from globalpointer_ner.encoding.breaks import BLOCK
 from globalpointer_ner.encoding.markup import TEXT_ATTRIBUTES, attribute_values, hidden_spans
@@ -21,7 +21,7 @@ from globalpointer_ner.encoding.passages import passages
 from globalpointer_ner.encoding.splitting import snap_to_words
 from globalpointer_ner.encoding.tokenizer import Tokenizer, each_encoded
 from globalpointer_ner.errors import ConfigError, Findings
-from globalpointer_ner.storage.model_folder import Limits, ModelSettings, Splitting, TextUnit
+from globalpointer_ner.storage.model_folder import Limits, ModelSettings, Splitting
 from globalpointer_ner.training.planning.conventions import Conventions, distinct, in_word_spans
 from globalpointer_ner.training.planning.few_labels import choose_head
 from globalpointer_ner.training.planning.nesting import fit_overlaps

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, get_args
 
 from globalpointer_ner.config.schema import Model
-from globalpointer_ner.documents import Decoding
+from globalpointer_ner.documents import Decoding, TextUnit
 from globalpointer_ner.errors import ConfigError
-from globalpointer_ner.storage.model_folder import Limits, ModelSettings, TextUnit
+from globalpointer_ner.storage.model_folder import Limits, ModelSettings
 
 _FIXED = ("head", "head_size", "rope", "projection", "capitals")
 _DECISIONS = ("threshold", "label_thresholds", "language_thresholds", "calibration")
