@@ -166,6 +166,9 @@ SAME = {
             ],
         }
     ),
+    "inner type.json": jsonl(
+        {"text": TEXT, "entities": [{"type": "span", "at": each} for each in renamed("start", "end", "type")]}
+    ),
     "mentions as keys.jsonl": jsonl({"text": TEXT, "entities": [{m: n} for m, n in FOUND]}),
     "json in a string.jsonl": jsonl({"text": TEXT, "entities": json.dumps(SPANS)}),
     "relations.xmi": XMI.format(

@@ -222,9 +222,11 @@ def _flattened(item: dict[str, Any], named: SpanFields | None, depth: int = 2) -
             children = [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, dict)]
             parts = [part for child in children for part in _flattened(child, named, depth - 1)]
             if parts and all(_offsets(part, _keys(part, named)) != (None, None) for part in parts):
-                # Where both have a label under one key, the inner one is the kind of mention, as in Google's API.
-                label = {key: item[key] for key in [_keys(item, named).label] if key in item and key != name}
-                return [without(item, [name]) | part | label for part in parts]
+                outer = without(item, [name])
+                key = _keys(outer, named).label
+                # In a list of an entity's mentions, as Google's API gives, a mention's own `type` is not the label.
+                label = {key: outer[key]} if isinstance(value, list) and key in outer else {}
+                return [outer | part | label for part in parts]
     return [item]
 
 

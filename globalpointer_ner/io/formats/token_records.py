@@ -162,7 +162,7 @@ def _word_spans(
     annotations = [typed_annotation(reading, each, location) for each in given]
     placed = [each for each in annotations if each.has_offsets]
     reading.say(f"spans in `{field}` count words{', and their ends are inclusive' * inclusive}")
-    if not option and isinstance(record.get("text"), str) and " " in text and _fit_as_characters(placed, words):
+    if not option and _text_field(record, reading) and " " in text and _fit_as_characters(placed, words):
         hint = "If they count characters, set the option `format: spacy`. If they count words, set `offsets: words`."
         raise DataError(f"the spans in `{field}` could count characters as well as words", location, hint)
     placed = [from_words(replace(each, end=each.end + inclusive), words, location) for each in placed]
