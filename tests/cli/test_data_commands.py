@@ -44,7 +44,8 @@ def test_convert_writes_iob2_columns_and_says_what_is_lost(tmp_path):
     result = gpner(
         "convert", write_jsonl(tmp_path / "a", [{"text": "Bank of Oslo.", "label": spans, "by": 1}]), "--to", "conll"
     )
-    assert result.out == "# text = Bank of Oslo.\nBank\tB-ORG\tO\nof\tI-ORG\tO\nOslo\tI-ORG\tB-LOC\n.\tO\tO\n\n"
+    rows = "Bank\tB-ORG\tO\nof\tI-ORG\tO\nOslo\tI-ORG\tB-LOC\n.\tO\tO\n\n"
+    assert result.out == f"# tag_columns = 2 3\n# text = Bank of Oslo.\n{rows}"
     assert "cannot hold a record's other fields" in result.err
 
 
