@@ -10,7 +10,7 @@ from globalpointer_ner.config import Source
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.inference.thresholds import Threshold
-from globalpointer_ner.io.formats.span_records import SCORE_DIGITS
+from globalpointer_ner.io.formats.jsonl_writer import SCORE_DIGITS
 from globalpointer_ner.io.stream_batching import document_batches
 from globalpointer_ner.taggers.loading import load_tagger
 from globalpointer_ner.taggers.protocol import Tagger

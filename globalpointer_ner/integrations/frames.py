@@ -8,7 +8,7 @@ import pyarrow as pa
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import UsageError, suggest
 from globalpointer_ner.inference.thresholds import Threshold
-from globalpointer_ner.io.formats.span_records import span_to_record
+from globalpointer_ner.io.formats.jsonl_writer import span_to_record
 
 if TYPE_CHECKING:
     from globalpointer_ner.taggers.protocol import Tagger

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from globalpointer_ner.documents import Document, Entity, overlaps
-from globalpointer_ner.io.formats import conll_writer, doccano, span_records
+from globalpointer_ner.io.formats import conll_writer, doccano, jsonl_writer
 
 SURROGATE = re.compile(r"[\ud800-\udfff]")
 
@@ -61,7 +61,7 @@ SEPARATORS_IN_LABELS = Limit(
 )
 PARTS_OF_WORDS = Limit("a prediction that is part of a given word, so it takes the whole word", conll_writer.cuts_words)
 CLASHING_FIELDS = Limit(
-    "a field that clashes with the text or the entities, so its name gains `original_`", span_records.clashing_fields
+    "a field that clashes with the text or the entities, so its name gains `original_`", jsonl_writer.clashing_fields
 )
 PRE_ANNOTATIONS = Limit(
     "labels, except as pre-annotations, which are read as labels once someone has accepted them",

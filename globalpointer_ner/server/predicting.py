@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
 from globalpointer_ner.documents import Entity
 from globalpointer_ner.errors import UsageError
-from globalpointer_ner.io.formats.span_records import span_to_record
+from globalpointer_ner.io.formats.jsonl_writer import span_to_record
 from globalpointer_ner.server.request_limits import RequestLimits
 from globalpointer_ner.taggers.entry import Probability
 from globalpointer_ner.taggers.protocol import Tagger

@@ -9,7 +9,7 @@ from globalpointer_ner.config import Config, Source
 from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings
-from globalpointer_ner.io.formats.span_records import to_record
+from globalpointer_ner.io.formats.jsonl_writer import to_record
 from globalpointer_ner.io.sources import read_documents
 from globalpointer_ner.training.run_record import HELD_OUT_FILE
 

@@ -7,9 +7,10 @@ from typing import Any, TextIO
 from globalpointer_ner.documents import Document
 from globalpointer_ner.io.formats.conflicts import SPAN_FIELDS
 from globalpointer_ner.io.formats.json_values import json_line
+from globalpointer_ner.io.formats.jsonl_writer import renamed, to_record
 from globalpointer_ner.io.formats.records import Record, without
 from globalpointer_ner.io.formats.span_lists import is_list_of_spans
-from globalpointer_ner.io.formats.span_records import Tool, read_spans, renamed, to_record
+from globalpointer_ner.io.formats.span_records import Tool, read_spans
 from globalpointer_ner.io.formats.token_records import WORD_FIELDS
 from globalpointer_ner.io.offsets import has_wide_characters, to_utf16
 from globalpointer_ner.io.reading import Reading

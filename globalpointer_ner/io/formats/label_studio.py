@@ -9,8 +9,8 @@ from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.entities import UNLABELLED, entities_from_annotations
 from globalpointer_ner.io.formats.json_values import json_line
+from globalpointer_ner.io.formats.jsonl_writer import span_to_record, to_record
 from globalpointer_ner.io.formats.records import Record, lookup, make_document, objects
-from globalpointer_ner.io.formats.span_records import span_to_record, to_record
 from globalpointer_ner.io.offsets import Annotation, is_whole
 from globalpointer_ner.io.reading import Reading
 

@@ -10,7 +10,7 @@ from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.entities import Entities, checked_spans
 from globalpointer_ner.io.reading import RawRecord, Reading
 from globalpointer_ner.io.tables import TEXT_FIELDS
-from globalpointer_ner.io.words import CompactOffsets, Offsets
+from globalpointer_ner.io.words import CompactOffsets, Offsets, locate_words
 
 # Our own names for a document's `complete`, `labels` and `group`. The plain ones often mean something else.
 COMPLETE_FIELD = "entities_complete"
@@ -93,6 +93,12 @@ def find_text(record: Record, location: str, reading: Reading) -> tuple[str, str
         location,
         f"Name the field that holds the text with the `text_field` option, as in `text_field: {likely}`.",
     )
+
+
+def given_words(record: Record, text: str) -> Offsets | None:
+    """The offsets of a record's own words, if it lists them and they spell its text."""
+    words = record.get("tokens") or record.get("words")
+    return locate_words(words, text) if isinstance(words, list) and all(isinstance(x, str) for x in words) else None
 
 
 def implied_group(fields: Record) -> str | None:

@@ -18,6 +18,7 @@ from globalpointer_ner.io.formats import (
     hub,
     inline,
     json_values,
+    jsonl_writer,
     label_studio,
     line_tags,
     prodigy,
@@ -103,7 +104,7 @@ NAMES = tuple(
 
 _NOT_JSON = (limits.OTHER_FIELDS, limits.ENTITY_FIELDS, limits.COVERAGE, limits.SURROGATES)
 WRITERS = {
-    "jsonl": Writer(span_records.write, (limits.CLASHING_FIELDS,), _JSON),
+    "jsonl": Writer(jsonl_writer.write, (limits.CLASHING_FIELDS,), _JSON),
     "conll": Writer(
         conll_writer.write,
         (

@@ -1,25 +1,19 @@
 """Records with a text and a list of character spans: ours, spaCy's, CMeEE and CLUENER, and the core of others."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, TextIO
+from typing import Any
 
-from globalpointer_ner.documents import Document, Entity, Span
+from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.entities import UNLABELLED, entities_from_annotations
-from globalpointer_ner.io.formats.conflicts import SPAN_FIELDS, TAG_FIELDS, conflict, conflicting_field
-from globalpointer_ner.io.formats.json_values import json_line
+from globalpointer_ner.io.formats.conflicts import SPAN_FIELDS, conflict, conflicting_field
 from globalpointer_ner.io.formats.records import (
-    COMPLETE_FIELD,
-    GROUP_FIELD,
-    LABELS_FIELD,
     Record,
     find_text,
-    implied_group,
+    given_words,
     lookup,
     make_document,
-    without,
 )
 from globalpointer_ner.io.formats.span_lists import (
     INCLUSIVE_ENDS,
@@ -31,11 +25,9 @@ from globalpointer_ner.io.formats.span_lists import (
 )
 from globalpointer_ner.io.offset_conventions import Convention
 from globalpointer_ner.io.reading import NO_FIELD, Reading
-from globalpointer_ner.io.words import Offsets, locate_words
 
 # Under this name spaCy keeps the spans that are known to be wrong.
 INCORRECT_SPANS = "incorrect_spans"
-SCORE_DIGITS = 4
 _ABOUT_ENTITIES = re.compile(r"(^|[\W_])entit|(^|[\W_])ner($|[\W_])|spans?$|annotations?$|mentions$", re.IGNORECASE)
 # What a model proposed is not what a person labelled.
 _NOT_LABELS = re.compile(r"predict|suggest|^original_", re.IGNORECASE)
@@ -69,7 +61,7 @@ def read(record: Record, location: str, reading: Reading) -> Document | None:
 def read_spans(record: Record, location: str, reading: Reading, tool: Tool) -> Document:
     """The document of a record whose spans count characters."""
     text_field, text = find_text(record, location, reading)
-    words = _words(record, text)
+    words = given_words(record, text)
     lists = _span_lists(record, location, reading) if reading.labels else {}
     if not lists:
         if text_field != "text":
@@ -95,63 +87,6 @@ def read_spans(record: Record, location: str, reading: Reading, tool: Tool) -> D
     if may_conflict and (other := conflicting_field(document.extra, text, words, document.spans)):
         reading.conflict = conflict([field, other], location)
     return document
-
-
-def to_record(document: Document) -> dict[str, Any]:
-    """A document in our own JSON form. Fields that would be misread get `original_` before their names."""
-    known = {"id": document.id, "text": document.text, "language": document.language}
-    record: dict[str, Any] = {name: value for name, value in known.items() if value is not None}
-    if document.entities is not None:
-        record["entities"] = [_entity_record(span, document) for span in document.entities]
-    if not document.complete:
-        record[COMPLETE_FIELD] = False
-    if document.labels is not None:
-        record[LABELS_FIELD] = sorted(document.labels)
-    if document.group is not None and document.group != implied_group(document.extra):
-        record[GROUP_FIELD] = document.group
-    return record | renamed(document.extra, clashing_fields(document))
-
-
-def clashing_fields(document: Document) -> list[str]:
-    """The document's other fields that have the name of one of its own, or that contradict its gold entities."""
-    own = {"id": document.id, "text": document.text, "language": document.language, "entities": document.entities}
-    names = [name for name, value in own.items() if value is not None and name in document.extra]
-    if document.spans and not any(isinstance(span, Entity) for span in document.spans):
-        for name in {*SPAN_FIELDS, *TAG_FIELDS}.intersection(document.extra):
-            words = _words(document.extra, document.text)
-            if conflicting_field({name: document.extra[name]}, document.text, words, document.spans):
-                names.append(name)
-    return names
-
-
-def renamed(fields: Record, names: Iterable[str]) -> dict[str, Any]:
-    """The fields, with `original_` before these names."""
-    new_names = {}
-    for name in names:
-        new_names[name] = f"original_{name}"
-        while new_names[name] in fields:
-            new_names[name] = f"original_{new_names[name]}"
-    return {new_names.get(name, name): value for name, value in fields.items()}
-
-
-def span_to_record(span: Span) -> dict[str, Any]:
-    """A span as JSON. A prediction also has its text, and its score, rounded."""
-    record: dict[str, Any] = {"start": span.start, "end": span.end, "label": span.label}
-    if isinstance(span, Entity):
-        record |= {"text": span.text, "score": round(span.score, SCORE_DIGITS)}
-    return record
-
-
-def write(documents: Iterable[Document], stream: TextIO) -> None:
-    for document in documents:
-        stream.write(json_line(to_record(document)) + "\n")
-
-
-def _entity_record(span: Span, document: Document) -> dict[str, Any]:
-    record = span_to_record(span)
-    if isinstance(span, Entity):
-        record["score"] = span.score
-    return record | without(document.entity_fields.get(span.key, {}), list(record))
 
 
 def _span_lists(record: Record, location: str, reading: Reading) -> dict[str, list[Any]]:
@@ -203,11 +138,6 @@ def _choose(lists: dict[str, list[Any]], text: str, location: str, reading: Read
 def _summary(items: list[Any], text: str, location: str, reading: Reading) -> frozenset[str]:
     annotations = read_annotations(items, text, location, reading.source.span_fields)
     return frozenset(repr((each.start, each.end, each.label)) for each in annotations)
-
-
-def _words(record: Record, text: str) -> Offsets | None:
-    words = record.get("tokens") or record.get("words")
-    return locate_words(words, text) if isinstance(words, list) and all(isinstance(x, str) for x in words) else None
 
 
 def _report_unread(record: Record, text_field: str, location: str, reading: Reading) -> None:
