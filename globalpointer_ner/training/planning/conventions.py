@@ -31,6 +31,10 @@ class Conventions:
         """
         return {label for label, count in Counter(labels).items() if _is_convention(count, self.totals[label])}
 
+    def plausible(self, labels: Sequence[str]) -> set[str]:
+        """The `usual` labels, and those so small that even one entity is over a tenth of them."""
+        return self.usual(labels) | {label for label in labels if self.totals[label] < 10}
+
     def majority(self, labels: Iterable[str]) -> set[str]:
         """The labels that mostly do something, given the label of each entity that does it."""
         return {label for label, count in Counter(labels).items() if 2 * count > self.totals[label]}

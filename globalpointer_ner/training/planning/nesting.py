@@ -67,8 +67,8 @@ def _overlaps(documents: Sequence[Document]) -> Iterator[_Overlap]:
 
 def _usual(overlaps: Sequence[_Overlap], conventions: Conventions) -> list[_Overlap]:
     """The overlaps in which either label takes its part, as the first span or the second, by convention."""
-    firsts = conventions.usual(span.label for _, span in {(each.document, each.first) for each in overlaps})
-    seconds = conventions.usual(span.label for _, span in {(each.document, each.second) for each in overlaps})
+    firsts = conventions.plausible([span.label for _, span in {(each.document, each.first) for each in overlaps}])
+    seconds = conventions.plausible([span.label for _, span in {(each.document, each.second) for each in overlaps}])
     return [each for each in overlaps if each.first.label in firsts or each.second.label in seconds]
 
 
