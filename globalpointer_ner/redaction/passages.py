@@ -39,6 +39,7 @@ _MARKUP = regex.compile(
     rf"|<(?P<closing>/)?(?P<tag>[A-Za-z][\w:-]*+)(?P<attributes>(?:(?:\s++|(?<=[\"'])){_ATTRIBUTE})*+)\s*+/?>"
     r"|(?P<reference>&(?:amp;)*(?:#[0-9]{1,7};?|#[xX]\p{AHex}{1,6};?|[A-Za-z][A-Za-z0-9]{1,31};|nbsp|amp;))"
     r"|(?P<percent>(?i:%[2-7][0-9a-f]|%[cd][0-9a-f]%[89ab][0-9a-f]|%e[0-9a-f](?:%[89ab][0-9a-f]){2}))"
+    r"|(?P<colour>(?:\x1b|\\(?:u001[bB]|x1[bB]|033))\[[\d;]*+[mK])"  # A terminal's, in a log.
     rf"|(?P<escape>{ESCAPE})|(?P<control>\\[nrt])"
     r"|(?P<hyphenation>(?<=\p{L})[-\xad\u2010][ \t]*+(?:\r\n?|\n)[ \t]*+(?=\p{Ll}))"
     r"|[\xad\u200b\u2060\ufeff]"
@@ -170,7 +171,7 @@ class _Reader:
         else:
             text = ""
         passage.decoded.append(text.translate(_INVISIBLE), *match.span())
-        if match["control"] or match["hyphenation"] or "\u200b" in (written, text):
+        if match["control"] or match["colour"] or match["hyphenation"] or "\u200b" in (written, text):
             passage.joints.add(passage.decoded.length)
 
     def _read_tag(self, match: regex.Match[str], end: int, passage: Passage, depth: int) -> int:

@@ -60,6 +60,13 @@ def test_a_name_found_once_is_hidden_in_every_form_and_ordinary_words_stay(redac
     assert redacted(f"{name}: {rest}", [name]) == f"[PER 1]: {expected}"
 
 
+@pytest.mark.parametrize("escape", ["\x1b", "\\u001b"])
+def test_a_name_is_found_between_the_colour_codes_of_a_log(redacted, escape):
+    line = "by^[1;32m{}^[m^[Kat noon".replace("^", escape)
+
+    assert redacted(line.format("Mira Voss"), name="a.log") == line.format("[PER 1]")
+
+
 def test_only_the_distinctive_part_of_an_organisation_is_hidden_alone(redacted):
     text = "Velmo National Bank is a bank. The Bank, or velmo, is national."
 

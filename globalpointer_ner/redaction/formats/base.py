@@ -93,5 +93,5 @@ def _open(path: Path, source: Source) -> Iterator[TextIO]:
         if not isinstance(error.__context__, UnicodeError):
             raise
         # The usual message quotes the text.
-        hint = "Name its encoding, as in --encoding cp1252. The copy keeps it."
+        hint = "Name the encoding that it has with --encoding, such as cp1252, cp1250 or gb18030. The copy keeps it."
         raise DataError(f"is not {source.encoding or 'UTF-8'}", error.location, hint) from None
