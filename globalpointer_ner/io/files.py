@@ -5,7 +5,7 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from itertools import chain, islice
@@ -102,6 +102,18 @@ def numbered_lines(stream: TextIO, name: str, before: str = "") -> Iterator[Line
         if len(line) > MAX_RECORD_CHARACTERS:
             raise too_large(f"{name}:{number}")
         yield number, line
+
+
+def join_lines(lines: Iterable[Line], location: str) -> str:
+    """The lines as one text, which is refused as soon as it is too long for a record."""
+    parts = []
+    size = 0
+    for _, line in lines:
+        parts.append(line)
+        size += len(line)
+        if size > MAX_RECORD_CHARACTERS:
+            raise too_large(location)
+    return "".join(parts)
 
 
 def too_large(location: str) -> DataError:

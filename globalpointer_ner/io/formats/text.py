@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
-from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, File, Line, too_large
+from globalpointer_ner.io.files import File, join_lines
 from globalpointer_ner.io.formats.columns import may_be_columns
 from globalpointer_ner.io.places import line_places
 from globalpointer_ner.io.reading import Reading
@@ -48,7 +48,7 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
     if reading.labels or reading.source.unit != "line":
         reading.say(f"plain text, a document a {reading.source.unit} (see the `unit` option)")
     if reading.source.unit == "file":
-        text = _join(file.lines(), reading.name)
+        text = join_lines(file.lines(), reading.name)
         yield Document(text, id=reading.name, location=reading.name, places=line_places(reading.name, text))
     elif reading.source.unit == "line":
         for number, line in file.lines():
@@ -59,7 +59,7 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
             if not blank:
                 first, line = next(group)
                 place = reading.at(first)
-                text = (line + _join(group, place)).rstrip("\r\n")  # noqa: B031
+                text = (line + join_lines(group, place)).rstrip("\r\n")  # noqa: B031
                 yield Document(text, id=place, location=place, places=line_places(reading.name, text, first))
 
 
@@ -98,14 +98,3 @@ def _structure(file: File, reading: Reading) -> str | None:
     if width < 12 and count > max(5, 0.9 * len(lines)) and has_punctuation:
         return "a word a line, with no entity tags (`format: conll`)"
     return None
-
-
-def _join(lines: Iterable[Line], location: str) -> str:
-    parts = []
-    size = 0
-    for _, line in lines:
-        parts.append(line)
-        size += len(line)
-        if size > MAX_RECORD_CHARACTERS:
-            raise too_large(location)
-    return "".join(parts)

@@ -7,7 +7,7 @@ import regex
 
 from globalpointer_ner.config import Source
 from globalpointer_ner.errors import DataError
-from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, Line
+from globalpointer_ner.io.files import Line, join_lines
 from globalpointer_ner.redaction.literals import Field
 from globalpointer_ner.redaction.records import Record
 
@@ -26,15 +26,7 @@ def split(lines: Iterator[Line], name: str, source: Source) -> Iterator[Record]:
 
 
 def _record(lines: Iterable[Line], location: str) -> Record:
-    pieces = []
-    length = 0
-    for _, line in lines:
-        pieces.append(line)
-        length += len(line)
-        if length > MAX_RECORD_CHARACTERS:
-            hint = "Split it, or make each line a document with --unit line."
-            raise DataError(f"is longer than {MAX_RECORD_CHARACTERS:,} characters", location, hint)
-    text = "".join(pieces)
+    text = join_lines(lines, location)
     if _ENCODED.search(text):
         raise DataError("is RTF or an encoded e-mail, which would hide names", location, "Save it as plain text.")
     return Record(location, [Field((), text)], text)
