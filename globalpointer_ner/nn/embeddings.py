@@ -61,6 +61,8 @@ class ProjectedEmbeddings(nn.Module):
             nn.Linear(size, PROJECTION_WIDTH),
             nn.GELU(),
             nn.Linear(PROJECTION_WIDTH, table.embedding_dim),
+            # Left free, the rows grow until they drown the vectors for capitals and breaks that are added to them.
+            nn.LayerNorm(table.embedding_dim, elementwise_affine=False),
         )
         table.requires_grad_(False)
 
