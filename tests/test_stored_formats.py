@@ -66,3 +66,12 @@ def test_a_stored_threshold_for_a_language_still_applies(folder):
 def test_a_number_for_lambda_keeps_the_units_of_its_version(file, changes, wanted):
     config = load_config(STORED / "v1" / file, changes)
     assert (config.adversary.loss, config.adversary.relative, config.adversary.rate, config.model.projection) == wanted
+
+
+def test_a_stopped_run_of_an_earlier_format_goes_on_with_the_limits_of_the_model_that_it_saved(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED / "v3", tmp_path / "v3"))
+    saved = shutil.copytree("model", "stopped/model", ignore=shutil.ignore_patterns("checksums.json"))
+    settings = tmp_path / "v3" / saved / "gpner.json"
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"nesting": {"PER": ["ORG"]}}))
+    assert gpner("train", "--config", "config.yaml", "--resume").status == 0
+    assert Recognizer.load(saved).settings.nesting == {"PER": ["ORG"]}

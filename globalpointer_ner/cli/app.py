@@ -57,15 +57,27 @@ def _gpner(
     """Train and run named-entity recognisers for long, nested and multilingual text."""
 
 
+class _Terminated(BaseException):
+    """SIGTERM has come."""
+
+
 @contextlib.contextmanager
 def _unwinding_on_sigterm() -> Iterator[None]:
-    """Turn SIGTERM into an exit that unwinds the stack, so that drafts and temporary folders are removed."""
+    """On SIGTERM, first unwind the stack, so that drafts and temporary folders are removed, and then die of it."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    previous = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+
+    def unwind(*_: object) -> None:
+        raise _Terminated
+
+    previous = signal.signal(signal.SIGTERM, unwind)
     try:
         yield
+    except _Terminated:
+        # A service manager takes death by its signal for a clean stop, and any exit status for a failure.
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGTERM)
     finally:
         signal.signal(signal.SIGTERM, previous)
 

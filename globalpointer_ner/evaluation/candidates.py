@@ -25,6 +25,7 @@ class Candidates:
         thresholds: For each label that can be predicted, the probability that was in force.
         nesting: The pairs of outer and inner label that may nest; None for any.
         sharing: The pairs of labels that may stand on one span; None for any.
+        crossing: The pairs of labels that may cross; None for any.
     """
 
     entities: Sequence[Sequence[Entity]]
@@ -33,6 +34,7 @@ class Candidates:
     decoding: Decoding = "all"
     nesting: LabelPairs | None = None
     sharing: LabelPairs | None = None
+    crossing: LabelPairs | None = None
 
 
 def predict_with_candidates(
@@ -67,6 +69,7 @@ def predict_with_candidates(
         decoding=settings.decoding,
         nesting=[(labels[outer], labels[inner]) for outer, inner in sorted(nesting.inside)] if nesting else None,
         sharing=[(labels[one], labels[other]) for one, other in sorted(nesting.together)] if nesting else None,
+        crossing=[(labels[one], labels[other]) for one, other in sorted(nesting.across)] if nesting else None,
     )
 
 

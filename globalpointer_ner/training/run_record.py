@@ -12,6 +12,8 @@ from globalpointer_ner.config import Config, read_yaml
 from globalpointer_ner.config.loading import with_changes
 from globalpointer_ner.config.migrations import earlier_defaults, without_removed
 from globalpointer_ner.config.schema import MACHINE_SETTINGS
+from globalpointer_ner.errors import ModelError
+from globalpointer_ner.storage.model_folder import ModelSettings, read_settings
 from globalpointer_ner.training.plan import Plan
 
 FORMAT_VERSION = 4
@@ -31,6 +33,7 @@ class RunRecord:
         files: The data files that the run wrote, each with its digest if that is known.
         plan: None up to format 3, which kept no whole plan.
         choices: Up to format 3, what was chosen for the run, by dotted key. With these, planning repeats it.
+        model: Up to format 3, the settings of the model that the run has saved, if any: its cuts and limits.
     """
 
     config: Config
@@ -41,6 +44,7 @@ class RunRecord:
     working_directory: Path = field(default_factory=Path.cwd)
     format_version: int = FORMAT_VERSION
     choices: Mapping[str, Any] = field(default_factory=dict)
+    model: ModelSettings | None = None
 
     def to_json(self) -> dict[str, Any]:
         """The content of `run.json`, in today's format."""
@@ -95,6 +99,7 @@ def record_from(stored: Mapping[str, Any], resolved: Path) -> RunRecord:
         working_directory=Path(stored.get("working_directory", "")),
         format_version=version,
         choices={} if version >= 4 else _earlier_choices(stored, resolved),
+        model=None if version >= 4 else _earlier_model(resolved.with_name("model")),
     )
 
 
@@ -107,6 +112,13 @@ def _earlier_choices(stored: Mapping[str, Any], resolved: Path) -> dict[str, Any
         for key in ("max_length", "max_span", "decoding", "whole_words"):
             choices[f"model.{key}"] = settings["model"][key]
     return choices | stored.get("plan", {})
+
+
+def _earlier_model(folder: Path) -> ModelSettings | None:
+    try:
+        return read_settings(folder)
+    except ModelError:  # The run has yet to save one, or will replace a damaged one.
+        return None
 
 
 def _flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -132,6 +132,9 @@ class TrainingState:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Take back what `state_dict` gave."""
         for name, parameter in self._trained().items():
+            if parameter.shape != state["parameters"][name].shape:
+                hint = "Finish the run with the release that began it, or start again with --overwrite."
+                raise RunError("the checkpoint was made from other tokens than this data now gives", hint=hint)
             parameter.copy_(state["parameters"][name])
         self.optimiser.load_state_dict(state["optimiser"])
         if state["scaler"]:

@@ -71,7 +71,12 @@ def render_report(
         "lengths": LENGTH_NAMES,
         "thresholds": sorted(candidates.thresholds.items()),
         "minThreshold": candidates.min_threshold,
-        "decoding": {"kind": candidates.decoding, "nesting": candidates.nesting, "sharing": candidates.sharing},
+        "decoding": {
+            "kind": candidates.decoding,
+            "nesting": candidates.nesting,
+            "sharing": candidates.sharing,
+            "crossing": candidates.crossing,
+        },
         "documents": list(_document_rows(documents, spans, labels)),
         "labelIssues": _label_issue_rows(evaluation, spans) if has["scores"] else [],
     }

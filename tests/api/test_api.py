@@ -43,7 +43,7 @@ def test_documents_come_back_as_they_were_written(tmp_path, suffix):
 
 
 def test_bad_arguments_are_explained(tmp_path, model):
-    with pytest.raises(UsageError, match="give `format`"):
+    with pytest.raises(UsageError, match="name a format"):
         gp.write_documents([], tmp_path / "a.data")
     with pytest.raises(ConfigError, match="Did you mean `encoding`"):
         gp.read_documents("a.conll", encodin="utf-8")

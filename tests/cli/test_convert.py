@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -70,5 +71,5 @@ def test_sigterm_leaves_no_draft(tmp_path):
             time.sleep(0.05)
         process.terminate()
 
-        assert process.wait() == 143
+        assert process.wait() == -signal.SIGTERM
     assert not list(tmp_path.iterdir())

@@ -46,7 +46,8 @@ def test_a_released_int8_export_gets_the_batches_and_operators_that_it_had(tmp_p
     recognizer.backend.scores = lambda batch: seen.append(batch) or scores(batch)
     recognizer.predict(["we met Ann", "we met Ann today"])
     (batch,) = seen
-    np.testing.assert_array_equal(scores(batch), session.run(["scores"], graph_inputs(batch))[0])
+    inputs = {name: value for name, value in graph_inputs(batch).items() if name != "breaks"}
+    np.testing.assert_array_equal(scores(batch), session.run(["scores"], inputs)[0])
 
 
 @pytest.mark.parametrize("int8", [False, True])

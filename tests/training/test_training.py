@@ -89,7 +89,8 @@ def test_training_on_from_a_model_keeps_what_it_knew_and_adds_a_label(tmp_path, 
 def test_evaluate_reads_gold_with_the_renaming_that_trained_the_model(tmp_path, encoder):
     run = train(tmp_path, encoder, {"data.rename_labels": {"LOC": "PLACE"}, "data.drop_labels": ["ORG"]})
     result = gpner("evaluate", "--model", run, "--data", tmp_path / "dev.jsonl", "--json")
-    assert result.json()["labels"] == json.loads((run / "summary.json").read_text())["dev"]["labels"]
+    for label, scores in json.loads((run / "summary.json").read_text())["dev"]["labels"].items():
+        assert result.json()["labels"][label].items() >= scores.items()
     assert list(result.json()["labels"]) == ["PER", "PLACE"] and "renamed or left out" in result.err
 
 

@@ -390,8 +390,8 @@ def test_the_curves_numbers_are_clear_of_each_other_and_of_its_marks(page, tangl
 @pytest.mark.parametrize(("decoding", "limited"), [("flat", False), ("nested", False), ("nested", True), ("all", True)])
 def test_the_page_settles_overlaps_after_thresholds_as_the_model_does(page, tmp_path, decoding, limited):
     data = Tangle()
-    inside, together = [("A", "B"), ("C", "C")], [("A", "C"), ("C", "A")]
-    numbered = (frozenset((ord(one), ord(other)) for one, other in pairs) for pairs in (inside, together))
+    inside, together, across = [("A", "B"), ("C", "C")], [("A", "C"), ("C", "A")], [("B", "C"), ("C", "B")]
+    numbered = (frozenset((ord(one), ord(other)) for one, other in pairs) for pairs in (inside, together, across))
     nesting = Nesting(*numbered) if limited else None
     # Nobody annotated C in every third text, yet its candidates displace others there.
     documents = [
@@ -403,7 +403,7 @@ def test_the_page_settles_overlaps_after_thresholds_as_the_model_does(page, tmp_
         kept = decode([Candidate(s.start, s.end - 1, ord(s.label), s.score) for s in spans], decoding, nesting)
         return [Entity(each.first, each.last + 1, chr(each.label), "", each.score) for each in kept]
 
-    rules = {"nesting": inside, "sharing": together} if limited else {}
+    rules = {"nesting": inside, "sharing": together, "crossing": across} if limited else {}
     candidates = Candidates(data.candidates, dict.fromkeys("ABC", 0.5), decoding=decoding, **rules)
     show(page, tmp_path, documents, [*map(decoded, data.above(0.5))], candidates=candidates)
     page.goto(f"{page.url}#threshold=0.1&threshold.B=0.9")

@@ -71,6 +71,11 @@ def make_plan(config: Config, splits: Splits, stopwatch: Stopwatch, revision: st
 def resumed_plan(record: RunRecord, config: Config, splits: Splits, stopwatch: Stopwatch) -> Plan:
     """The recorded run's plan, with the settings that `config` gives for this machine."""
     plan = record.plan or make_plan(with_changes(config, record.choices), splits, stopwatch, record.encoder_revision)
+    if record.model:
+        # Today's rules may cut tokens and limit spans otherwise than those that the run began with.
+        decisions = ("threshold", "label_thresholds", "language_thresholds", "calibration")
+        planned = {key: getattr(plan.model, key) for key in (*decisions, "training", "trained_on", "legacy")}
+        plan = plan.model_copy(update={"model": record.model.model_copy(update=planned)})
     machine = config.training.model_dump(include=MACHINE_SETTINGS)
     precision = plan_precision(config.training, plan.load_pretrained().width)
     return plan.with_training(**machine, precision=precision)

@@ -7,6 +7,7 @@ import {decoding, documents} from "report/corpus.js";
 const ranked = documents.flatMap(clustered).sort((one, other) => other.span.score - one.span.score);
 const mayNest = pairTest(decoding.nesting);
 const mayCoincide = pairTest(decoding.sharing);
+const mayCross = pairTest(decoding.crossing);
 
 // The predictions that gold can judge, best first, for a map from each label to its threshold.
 export function decode(thresholds) {
@@ -30,7 +31,7 @@ function areCompatible(one, other) {
   if (one.start === other.start && one.end === other.end) return mayCoincide(one, other);
   if (one.start <= other.start && other.end <= one.end) return mayNest(one, other);
   if (other.start <= one.start && one.end <= other.end) return mayNest(other, one);
-  return decoding.kind === "all";
+  return decoding.kind === "all" && mayCross(one, other);
 }
 
 // A function that says whether two spans' labels are among these pairs. Null allows any.
