@@ -1,8 +1,9 @@
 """What a release stored must open in every later one. Never regenerate `tests/stored/vN`; add the next version.
 
 Each holds a toy run made by gpner itself: its config, data and encoder, a finished `model`, its `export` (int8 in
-`v2` and `v3`), and a run `stopped` at step 3 with every method on. The model of `v3` has a projection, and a threshold
-for German.
+`v2` and later), and a run `stopped` at step 3 with every method on. The model of `v3` has a projection, and a threshold
+for German. That of `v4` has limits by label, and a BiLSTM `student` beside it; its run has weak labels and a revised
+length, and starts from the model.
 """
 
 import json
@@ -17,15 +18,14 @@ from support.corpus import ROOT
 from support.running import events, gpner
 
 STORED = ROOT / "tests/stored"
-each_version = pytest.mark.parametrize("version", ["v1", "v2", "v3"])
+MODELS = [(version, folder) for version in ("v1", "v2", "v3", "v4") for folder in ("model", "export")]
 
 
 def expected(version):
     return json.loads((STORED / version / "expected.json").read_text())
 
 
-@each_version
-@pytest.mark.parametrize("folder", ["model", "export"])
+@pytest.mark.parametrize(("version", "folder"), [*MODELS, ("v4", "student"), ("v4", "student-export")])
 def test_a_stored_model_predicts_what_it_did(version, folder):
     both = expected(version)
     own = both.get(folder, both)
@@ -35,7 +35,7 @@ def test_a_stored_model_predicts_what_it_did(version, folder):
 
 
 @pytest.mark.parametrize(
-    ("version", "flags"), [("v1", []), ("v1", ["--set", "adversary.rate=0.05"]), ("v2", []), ("v3", [])]
+    ("version", "flags"), [("v1", []), ("v1", ["--set", "adversary.rate=0.05"]), ("v2", []), ("v3", []), ("v4", [])]
 )
 def test_a_stored_config_and_checkpoint_resume(tmp_path, monkeypatch, version, flags):
     monkeypatch.chdir(shutil.copytree(STORED / version, tmp_path / version))
