@@ -59,7 +59,7 @@ def speed(figure: Figure, rows: Rows) -> None:
         axes.plot(*point, "o", color=colour)
         offset = (0, 7 if colour == COLOURS["gpner"] else -15)
         axes.annotate(name, point, xytext=offset, textcoords="offset points", ha="center", fontsize=9)
-    log_scale(axes, "Words a second, on one core", [100, 300, 1000, 3000, 10_000, 30_000])
+    log_scale(axes, "Words a second, on one core", [100, 300, 1000, 3000, 10_000, 30_000, 100_000])
     axes.margins(0.18, 0.15)
     axes.set(ylabel="Test F1", title="CoNLL-2003, from 1,000 labelled sentences unless a name says otherwise")
 
