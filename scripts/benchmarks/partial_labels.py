@@ -20,6 +20,7 @@ ENCODER = "google/bert_uncased_L-2_H-128_A-2"
 FIRST, SECOND = ["PER", "LOC"], ["ORG", "MISC"]
 OLD, NEW = ["PER", "LOC", "ORG"], ["MISC"]
 ARMS = ["all", "two sources", "a third", "a third, gaps in dev", "dictionary", "old", "added label"]
+ARMS += ["gold and a third", "gold and a weak third"]
 
 
 def only(documents: list[gp.Document], labels: list[str]) -> list[gp.Document]:
@@ -47,6 +48,10 @@ def data_of(arm: str, train: list[gp.Document], dev: list[gp.Document], declared
         return {"train": only(train[::2], OLD), "dev": only(dev, OLD)}
     if arm == "added label":
         return {"train": source(only(train[1::2], NEW), labels=NEW), "dev": source(only(dev, NEW), labels=NEW)}
+    if arm.startswith("gold and"):
+        rest = thinned([each for number, each in enumerate(train) if number % 100])
+        declaration = {"weak": True} if "weak" in arm else {"complete": False}
+        return {"train": [{"documents": train[::100]}, source(rest, **declaration)], "dev": dev}
     if arm == "all":
         return {"train": train, "dev": dev}
     gaps = source(thinned(dev), complete=False) if "gaps" in arm else dev
