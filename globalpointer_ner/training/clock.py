@@ -2,9 +2,11 @@
 
 import math
 import time
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import accumulate
 from statistics import fmean
 
 from globalpointer_ner.documents import Document
@@ -153,11 +155,16 @@ class Clock:
 
 
 def tagging_seconds(recognizer: Recognizer, documents: Sequence[Document]) -> float:
-    """About how long it takes to tag these documents, from a few texts from all over them."""
-    characters = sum(len(document.text) for document in documents)
-    every = max(1, characters // TIMED_CHARACTERS)
-    sample = [document.text[:TIMED_CHARACTERS] for document in documents[::every]]
-    started = time.monotonic()
-    # An untrained model may pass every span, and decoding those would take longer than it ever will again.
-    list(recognizer.raw_stream(sample, math.inf))
-    return (time.monotonic() - started) * characters / max(1, sum(map(len, sample)))
+    """About how long it takes to tag these documents, from a few texts of typical length.
+
+    Many texts are batched by length and need next to no padding, so the few are of like length too.
+    """
+    texts = sorted((document.text for document in documents), key=len)
+    ends = list(accumulate(map(len, texts), initial=0))
+    first = bisect_right(ends, max(0, ends[-1] - TIMED_CHARACTERS) / 2) - 1
+    sample = [text[:TIMED_CHARACTERS] for text in texts[first : bisect_left(ends, ends[first] + TIMED_CHARACTERS)]]
+    for _ in range(2):  # The first pass only warms the caches.
+        started = time.monotonic()
+        # An untrained model may pass every span, and decoding those would take longer than it ever will again.
+        list(recognizer.raw_stream(sample, math.inf))
+    return (time.monotonic() - started) * ends[-1] / max(1, sum(map(len, sample)))

@@ -1,6 +1,7 @@
 import json
 import random
 import signal
+from types import SimpleNamespace
 
 import pytest
 
@@ -132,3 +133,20 @@ def test_a_later_model_is_kept_unless_dev_can_tell_that_it_is_worse(
     monkeypatch.setattr(trainer, "validate", scripted)
     run = train(tmp_path, encoder, {"training.max_steps": 3, "training.eval_steps": 1} | changes)
     assert json.loads((run / "summary.json").read_text())["best_step"] == kept
+
+
+@pytest.mark.parametrize("lengths", [[], [9], [50_000], [5] * 900 + [120] * 300 + [900] * 20, list(range(400))])
+def test_tagging_is_timed_on_a_few_texts_of_like_length_and_scaled_to_all(fake_time, lengths):
+    samples = []
+
+    def raw_stream(texts, _):
+        samples.append(list(map(len, texts)))
+        fake_time.now += sum(samples[-1]) / 1000
+        return []
+
+    documents = [Document("a" * length) for length in lengths]
+    assert clock.tagging_seconds(SimpleNamespace(raw_stream=raw_stream), documents) == pytest.approx(
+        sum(lengths) / 1000
+    )
+    assert sum(samples[0]) <= 2 * clock.TIMED_CHARACTERS
+    assert max(samples[0], default=0) <= 1.1 * min(samples[0], default=0)

@@ -18,6 +18,10 @@ DEFAULT_MINUTES = 15
 EFFICIENCY = 0.55
 # The time that a token costs whatever the encoder, as that of so many weights.
 TOKEN_OVERHEAD = 1_500_000
+# bf16 speeds up only the products, so however fast those are, a run gains no more than this.
+MOST_BF16_GAIN = 2
+# The fastest product of this long a time gives the rate, so that a busy moment does not choose the encoder.
+MEASURING_SECONDS = 0.5
 
 
 def has_gpu(device: str = "auto") -> bool:
@@ -52,8 +56,10 @@ def tagging_rate(preset: Preset) -> float:
 
 def multiply_rate(precision: str, width: int) -> float:
     """The CPU's FLOP a second on matrices like an encoder's, in the precision that one so wide would get."""
-    half = resolve_precision(precision, torch.device("cpu"), width) == "bf16"
-    return _measure_rate(torch.bfloat16 if half else torch.float32, torch.get_num_threads())
+    full = _measure_rate(torch.float32, torch.get_num_threads())
+    if resolve_precision(precision, torch.device("cpu"), width) != "bf16":
+        return full
+    return min(MOST_BF16_GAIN * full, _measure_rate(torch.bfloat16, torch.get_num_threads()))
 
 
 def _seconds_a_token(config: Config, preset: Preset, methods: Collection[str]) -> float:
@@ -69,7 +75,8 @@ def _measure_rate(dtype: torch.dtype, threads: int) -> float:
     states = torch.ones(512, 768, dtype=dtype)
     weights = torch.ones(768, 768, dtype=dtype)
     fastest = math.inf
-    for _ in range(40):
+    end = time.perf_counter() + MEASURING_SECONDS
+    while time.perf_counter() < end:
         started = time.perf_counter()
         states @ weights
         fastest = min(fastest, time.perf_counter() - started)
