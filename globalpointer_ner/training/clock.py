@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
 from statistics import fmean
+from typing import Literal
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import logger
@@ -30,6 +31,8 @@ TOLERANCE_OF_BUDGET = 0.01
 # Scoring is timed again when steps have become this many times faster or slower.
 SPEED_CHANGE = 1.3
 TIMED_CHARACTERS = 4000
+
+EvalSteps = int | Literal["end"]
 
 
 class Stopwatch:
@@ -75,7 +78,7 @@ class Length:
     """A run's steps in all, and the steps between its validations."""
 
     steps: int
-    eval_steps: int
+    eval_steps: EvalSteps
 
 
 class Clock:
@@ -109,7 +112,7 @@ class Clock:
         return self.stopwatch.seconds - self._read_at >= READING_INTERVAL * self.budget
 
     def decide(
-        self, step: int, steps: int, eval_steps: int | None, spent_on_steps: float, relabellings: int = 0
+        self, step: int, steps: int, eval_steps: EvalSteps | None, spent_on_steps: float, relabellings: int = 0
     ) -> Length:
         """The run's length, which is still `steps` unless that would miss the budget.
 
@@ -132,13 +135,14 @@ class Clock:
         if eval_steps is None:
             validations = max(1, min(MOST_VALIDATIONS, int(VALIDATING * self.budget / scoring.validation)))
             affordable = step + (left - (validations - 1) * scoring.validation) / step_seconds
-            eval_steps = max(step + 1, math.ceil(min(affordable, self.most_steps) / validations))
+            between = max(step + 1, math.ceil(min(affordable, self.most_steps) / validations))
+            eval_steps = between if validations > 1 else "end"
 
         # The steps that there is time for, with the validations that fall among them.
         wanted = step + 1
         time_needed = step_seconds
         while time_needed + step_seconds <= left and wanted < self.most_steps:
-            time_needed += step_seconds + scoring.validation * (wanted % eval_steps == 0)
+            time_needed += step_seconds + scoring.validation * (eval_steps != "end" and wanted % eval_steps == 0)
             wanted += 1
 
         self._recent = []

@@ -1,7 +1,6 @@
 """The training loop: step, log, validate, follow the clock, checkpoint."""
 
 import math
-import sys
 import time
 from contextlib import ExitStack, closing
 from dataclasses import asdict
@@ -193,16 +192,15 @@ class _Trainer:
 
         def decide() -> Length:
             assert self.clock
-            between_validations = sys.maxsize if every == "end" else every
             relabellings = self.state.stages.relabellings_left if self.state.stages else 0
-            return self.clock.decide(step, schedule.steps, between_validations, self.loop.seconds, relabellings)
+            return self.clock.decide(step, schedule.steps, every, self.loop.seconds, relabellings)
 
         length = from_first_process(decide)
         if length.steps != schedule.steps:
             self.state.schedule = schedule.revised(step, length.steps)
         if length.steps != schedule.steps or every is None:
             revisions = list(self.state.schedule.revisions)
-            self._revise_plan(max_steps=length.steps, revisions=revisions, eval_steps=every or length.eval_steps)
+            self._revise_plan(max_steps=length.steps, revisions=revisions, eval_steps=length.eval_steps)
 
     def _revise_plan(self, **changes: Any) -> None:
         self.plan = self.plan.with_training(**changes)

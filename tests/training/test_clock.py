@@ -35,7 +35,7 @@ def test_a_run_uses_90_to_105_percent_of_its_minutes_though_the_machine_changes_
         fake_time.now += seconds
         step += 1
         own.count_step(seconds)
-        if step == length.steps or (length.eval_steps and step % length.eval_steps == 0):
+        if step == length.steps or (isinstance(length.eval_steps, int) and step % length.eval_steps == 0):
             fake_time.now += validation * slowness()
         if step < length.steps and own.is_due():
             before, length = length, own.decide(step, length.steps, length.eval_steps, fake_time.now)
