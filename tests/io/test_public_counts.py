@@ -16,6 +16,8 @@ def test_counts_with_no_format_named(name, units, entities, labels):
     expected, path, options = [int(count.replace(",", "")) for count in (units, entities, labels)], PUBLIC / name, {}
     if name == "xsid/en_train":
         path, options = path / "text.en", {"tags": str(path / "label.en"), "rename_tags": {"Orecurring_datetime": "O"}}
+    if name.startswith("conll2003_de"):
+        options = {"encoding": "latin-1"}
     documents = read(path, **options)
     found = [span.label for document in documents for span in document.spans]
     if "labelstudio" in name:  # The README also counts cancelled work.
