@@ -10,7 +10,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import cache
@@ -123,3 +123,11 @@ def stop_requests() -> Iterator[threading.Event]:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+
+
+def map_over_processes(tag: Callable[[list[str]], Iterable[T]], texts: Sequence[str]) -> list[T]:
+    """The result for each text, in order. Each process gives its own part of the texts to `tag`."""
+    own = range(process_rank(), len(texts), process_count())
+    results = tag([texts[index] for index in own])
+    by_index = dict(from_every_process(list(zip(own, results, strict=True))))
+    return [by_index[index] for index in range(len(texts))]

@@ -11,7 +11,7 @@ from globalpointer_ner.inference.thresholds import Threshold, above, minimum_log
 from globalpointer_ner.storage.model_card import write_card
 from globalpointer_ner.storage.model_files import publish
 from globalpointer_ner.storage.model_folder import ModelSettings
-from globalpointer_ner.training.launch import from_every_process, process_count, process_rank
+from globalpointer_ner.training.launch import map_over_processes
 from globalpointer_ner.training.step import TrainingState
 
 
@@ -35,11 +35,9 @@ def validate(state: TrainingState, dev: Sequence[Document], tune: bool) -> tuple
 
 def _predict(state: TrainingState, dev: Sequence[Document], min_logits: Threshold) -> list[list[RawSpan]]:
     """Spans with their logits. Each process takes its part of the documents."""
-    own = range(process_rank(), len(dev), process_count())
     with state.recognizer() as recognizer:
-        found = list(recognizer.raw_stream([dev[index].text for index in own], min_logits))
-    by_index: dict[int, list[RawSpan]] = dict(from_every_process(list(zip(own, found, strict=True))))
-    return judged(dev, [by_index[index] for index in range(len(dev))])
+        found = map_over_processes(lambda own: recognizer.raw_stream(own, min_logits), [each.text for each in dev])
+    return judged(dev, found)
 
 
 def _keep_thresholds(settings: ModelSettings, earlier: ModelSettings, dev: Sequence[Document]) -> ModelSettings:

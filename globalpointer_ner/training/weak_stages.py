@@ -12,7 +12,7 @@ from globalpointer_ner.documents import Span
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.inference.thresholds import minimum_logits
 from globalpointer_ner.training.dataset import Dataset
-from globalpointer_ner.training.launch import from_every_process, process_count, process_rank
+from globalpointer_ner.training.launch import map_over_processes
 
 ROUNDS = 3
 # Gold alone gets this fraction of a round, plus half of its fraction of all the text.
@@ -61,12 +61,10 @@ class WeakStages:
     def relabel(self, recognizer: Recognizer, number: int) -> None:
         """Label the weak texts anew, for this round. Each process scores its part of them."""
         texts = [document.text for document in self.weak.texts]
-        own = range(process_rank(), len(texts), process_count())
-        found = recognizer.raw_spans([texts[index] for index in own], LOWEST_LOGIT)
+        found = map_over_processes(lambda own: recognizer.raw_spans(own, LOWEST_LOGIT), texts)
         thresholds = minimum_logits(recognizer.settings)
-        parts = [{Span(*span.key): span.score - thresholds[span.label] for span in spans} for spans in found]
-        logits = dict(from_every_process(list(zip(own, parts, strict=True))))
-        self.documents = combine(self.weak, [logits[index] for index in range(len(texts))])
+        logits = [{Span(*span.key): span.score - thresholds[span.label] for span in spans} for spans in found]
+        self.documents = combine(self.weak, logits)
         self.round = number
 
     def state(self) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from globalpointer_ner.training.planning.model import plan_model
 from globalpointer_ner.training.planning.precision import plan_precision
 from globalpointer_ner.training.planning.rates import plan_rates
 from globalpointer_ner.training.planning.selection import plan_selection
+from globalpointer_ner.training.planning.start_from import DECISIONS
 from globalpointer_ner.training.run_record import RunRecord
 from globalpointer_ner.training.trained_on import texts_of_run
 
@@ -73,8 +74,7 @@ def resumed_plan(record: RunRecord, config: Config, splits: Splits, stopwatch: S
     plan = record.plan or make_plan(with_changes(config, record.choices), splits, stopwatch, record.encoder_revision)
     if record.model:
         # Today's rules may cut tokens and limit spans otherwise than those that the run began with.
-        decisions = ("threshold", "label_thresholds", "language_thresholds", "calibration")
-        planned = {key: getattr(plan.model, key) for key in (*decisions, "training", "trained_on", "legacy")}
+        planned = {key: getattr(plan.model, key) for key in (*DECISIONS, "training", "trained_on", "legacy")}
         plan = plan.model_copy(update={"model": record.model.model_copy(update=planned)})
     machine = config.training.model_dump(include=MACHINE_SETTINGS)
     precision = plan_precision(config.training, plan.load_pretrained().width)

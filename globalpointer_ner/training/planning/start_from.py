@@ -10,7 +10,8 @@ from globalpointer_ner.errors import ConfigError
 from globalpointer_ner.storage.model_folder import Limits, ModelSettings
 
 _FIXED = ("head", "head_size", "rope", "projection", "capitals")
-_DECISIONS = ("threshold", "label_thresholds", "language_thresholds", "calibration")
+# The fields of `ModelSettings` that turn logits into entities and their scores.
+DECISIONS = ("threshold", "label_thresholds", "language_thresholds", "calibration")
 
 
 def refuse_another_encoder(earlier: ModelSettings, layers: int, wanted: Model) -> None:
@@ -41,7 +42,7 @@ def carry_over(earlier: ModelSettings, fitted: ModelSettings, wanted: Model) -> 
     kept["splitting"] = old.model_copy(update=reading)
     kept["smallest_unit"] = max(earlier.smallest_unit, fitted.smallest_unit, key=get_args(TextUnit).index)
     if wanted.threshold == "auto":
-        kept |= {key: getattr(earlier, key) for key in _DECISIONS}
+        kept |= {key: getattr(earlier, key) for key in DECISIONS}
     if wanted.nesting == "learned":
         kept |= _overlapping_pairs(earlier, fitted)
     # A flat top-up must not make a nested model flat.
