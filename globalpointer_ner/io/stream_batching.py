@@ -16,6 +16,8 @@ from globalpointer_ner.io.sources import read_to_tag, source_files
 T = TypeVar("T")
 # How long a batch's first item waits for others. A fast writer fills the next batch while this one is tagged.
 _MAX_WAIT_SECONDS = 0.02
+# A wait for a lock misses a Ctrl+C that comes just as it begins, and on Windows any. So none lasts longer than this.
+_WAKE_SECONDS = 0.2
 
 
 def document_batches(sources: Sequence[Source], findings: Findings) -> Iterator[list[Document]]:
@@ -63,7 +65,8 @@ def stream_batches(items: Iterable[T], characters: Callable[[T], int]) -> Iterat
 
     def next_batch() -> list[T]:
         with changed:
-            changed.wait_for(lambda: ended or batch.items)
+            while not (ended or batch.items):
+                changed.wait(_WAKE_SECONDS)
             changed.wait_for(lambda: ended or batch.full, _MAX_WAIT_SECONDS)
             changed.notify()
             return batch.take()

@@ -64,6 +64,19 @@ def test_a_piped_table_is_answered_row_by_row_until_it_is_interrupted(start):
     assert (process.stderr.read().strip(), process.wait()) == (b"", 130)
 
 
+def test_an_interrupt_that_does_not_wake_the_wait_still_ends_it():
+    # `interrupt_main` only sets Python's flag, as does a signal that comes just before the wait.
+    program = """
+import _thread, queue, threading
+from globalpointer_ner.io.stream_batching import stream_batches
+threading.Timer(0.5, _thread.interrupt_main).start()
+next(stream_batches(iter(queue.SimpleQueue().get, None), len))
+"""
+    assert (
+        b"KeyboardInterrupt" in subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=90).stderr
+    )
+
+
 def test_an_endless_writer_is_read_only_one_batch_ahead():
     numbers = itertools.count()
     batches = stream_batches(numbers, lambda _: CHUNK_CHARACTERS // 2)
