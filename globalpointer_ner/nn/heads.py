@@ -5,6 +5,7 @@ run past the last token are finite and meaningless; the mask of candidates leave
 """
 
 from torch import Tensor, cat, nn, no_grad
+from torch.linalg import svd
 from torch.nn.functional import linear, pad
 from torch.utils.checkpoint import checkpoint
 
@@ -79,6 +80,27 @@ class EfficientGlobalPointer(nn.Module):
         starts, ends = edges.unbind()
         end_band = pad(ends, (0, width - 1)).unfold(-1, width, 1)
         return band_products(queries, keys, width) / self.head_size**0.5 + starts[..., None] + end_band
+
+    @no_grad()
+    def expect_few_entities(self) -> None:
+        """Start every score near `PRIOR`."""
+        self.pointers.bias.fill_(PRIOR)
+        self.pointers.weight *= FIRST_WEIGHTS
+
+    @no_grad()
+    def favour(self, directions: Tensor) -> None:
+        """Add to each label's scores how far a span's first and last states lie along its direction.
+
+        The directions pass through the query's dimensions that RoPE turns least. If there are more labels than a
+        query has dimensions, only what they have most in common does.
+
+        Args:
+            directions: `[label, hidden]`.
+        """
+        axes = svd(directions, full_matrices=False).Vh[: self.head_size]
+        rows = slice(self.head_size - len(axes), self.head_size)
+        self.shared.weight[rows] = axes
+        self.pointers.weight[:, rows] += (directions @ axes.T).repeat_interleave(2, dim=0)
 
 
 def band_products(queries: Tensor, keys: Tensor, width: int) -> Tensor:

@@ -41,6 +41,27 @@ def test_a_new_head_can_start_from_few_entities(size):
     assert scores.mean().item() == pytest.approx(-6, abs=0.5) and scores.max() < 0
 
 
+@pytest.mark.parametrize("size", [8, 16, 64])
+def test_a_new_efficient_head_starts_from_the_same_prior(size):
+    torch.manual_seed(0)
+    head = EfficientGlobalPointer(32, 3, size, rope=True)
+    head.expect_few_entities()
+    scores = head(torch.randn(2, 40, 32), 8)[:, :, :32]
+    assert scores.mean().item() == pytest.approx(-6, abs=0.5) and scores.std() < 1.5
+
+
+@pytest.mark.parametrize(("labels", "rank"), [(5, 5), (40, 8)], ids=["few labels", "more than the head is wide"])
+def test_favoured_directions_add_their_product_with_a_spans_edges(labels, rank):
+    torch.manual_seed(0)
+    head, states = EfficientGlobalPointer(32, labels, 8, rope=True), torch.randn(1, 6, 32)
+    directions = torch.randn(labels, rank) @ torch.randn(rank, 32) / 10
+    torch.nn.init.zeros_(head.pointers.weight)
+    head.favour(directions)
+    scores, along = head(states, 2)[0], directions @ states[0].T
+    expected = (along[:, 1] + along[:, 2]) / 2  # For the span of tokens 1 and 2; the rest is shared by all labels.
+    torch.testing.assert_close(scores[:, 1, 1] - scores[0, 1, 1], expected - expected[0], atol=1e-4, rtol=0)
+
+
 def test_rope_turns_adjacent_pairs_by_position():
     vectors = torch.randn(9, 8, generator=torch.Generator().manual_seed(0))
     expected = [turned(vector, position) for position, vector in enumerate(vectors.tolist())]

@@ -50,6 +50,7 @@ PRESETS = {
         Preset(_E5, 3, 384, 3, 134),
         Preset(_E5, 6, 384, 6, 134),
         Preset(_E5, None, 384, 12, 134),
+        Preset("distilbert/distilroberta-base", None, 768, 6, 331),
         Preset("FacebookAI/roberta-base", None, 768, 12, 499),
     ],
     "Chinese": [Preset(_CHINESE, depth if depth < 12 else None, 768, depth, 412) for depth in (2, 3, 6, 12)],
