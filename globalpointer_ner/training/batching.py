@@ -17,6 +17,8 @@ from globalpointer_ner.training.dataset import Dataset, windows_of
 
 # Windows are sorted by length within pools of this many batches: little padding, yet new company every epoch.
 POOL_BATCHES = 100
+# Among weak texts, gold is repeated until it has this many tokens for each of theirs.
+GOLD_AMONG_WEAK = 0.15
 
 Stream = Literal["labelled", "unlabelled", "parallel", "replay"]
 Row = range  # Neighbouring windows that are joined into one.
@@ -164,7 +166,9 @@ class Streams:
         """From now on, a weak step draws from these documents and from gold."""
         dataset = self.dataset
         labelled = (document for document in documents if document.labels != frozenset())
-        self._weak_windows = [*dataset.labelled, *windows_of(labelled, dataset.tokenizer, dataset.settings, Findings())]
+        weak = windows_of(labelled, dataset.tokenizer, dataset.settings, Findings())
+        repeats = round(GOLD_AMONG_WEAK * sum(map(len, weak)) / sum(map(len, dataset.labelled)))
+        self._weak_windows = [*dataset.labelled * max(1, repeats), *weak]
         self._weak = self._labelled_order("weak", self._weak_windows)
 
     def step(self, number: int, streams: Collection[Stream] = (), weak: bool = False) -> Step:

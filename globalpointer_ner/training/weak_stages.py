@@ -15,8 +15,9 @@ from globalpointer_ner.training.dataset import Dataset
 from globalpointer_ner.training.launch import map_over_processes
 
 ROUNDS = 3
-# Gold alone gets this fraction of a round, plus half of its fraction of all the text.
-LEAST_FOR_GOLD = 0.1
+# Gold alone gets this fraction of a round, plus half of its fraction of all the text. With less, a large encoder
+# keeps the sources' mistakes.
+LEAST_FOR_GOLD = 0.3
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 import globalpointer_ner as gp
+from globalpointer_ner.training.batching import Streams
 from globalpointer_ner.training.step import TrainingState
 
 from support.corpus import toy_documents, write_jsonl
@@ -41,6 +42,22 @@ def test_a_model_learns_what_only_weak_labels_show_and_not_what_gold_corrects(tm
     source = json.loads((tmp_path / "run/summary.json").read_text())["weak"][str(tmp_path / "weak.jsonl")]
     assert (source["gold"], source["f1"]) == (entities, pytest.approx(1))
     assert f"weak.jsonl: F1 100.00 on dev, and the model {100 * source['model_f1']:.2f}" in result.out
+
+
+def test_a_little_gold_is_repeated_among_many_weak_texts(tmp_path, encoder, monkeypatch):
+    gold, seen, step = [each for each in GOLD if each.spans][:1], [], Streams.step
+
+    def watching(self, number, streams=(), weak=False):
+        made = step(self, number, streams, weak)
+        seen.extend(example.source for part in made.parts if part.weak for example in part.examples)
+        return made
+
+    monkeypatch.setattr(Streams, "step", watching)
+    unvaried = {"training.join": 0, "training.recase": 0, "training.relayout": 0, "training.max_steps": 60}
+    train(tmp_path, encoder, data(tmp_path, gold) | unvaried)
+    texts = {each.text for each in gold}
+    assert len(gold) / len(REST) < 0.03
+    assert 0.08 < sum(each.text in texts for each in seen) / len(seen) < 0.2
 
 
 @pytest.mark.parametrize("stop_at", [2, 7])
