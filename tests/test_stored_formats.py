@@ -57,15 +57,15 @@ def test_a_stored_threshold_for_a_language_still_applies(folder):
 @pytest.mark.parametrize(
     ("file", "changes", "wanted"),
     [
-        ("stopped/resolved.yaml", {}, ("reversal", False, 0.05, None)),
-        ("config.yaml", {"adversary.weight": 0.1}, ("reversal", False, 0.05, None)),
-        ("config.yaml", {}, ("confusion", True, 0.2, "auto")),
-        ("config.yaml", {"adversary.weight": 0.1, "version": 2}, ("confusion", True, 0.2, "auto")),
+        ("stopped/resolved.yaml", {}, ("reversal", 0.05, None)),
+        ("config.yaml", {"adversary.weight": 0.1}, ("reversal", 0.05, None)),
+        ("config.yaml", {}, ("confusion", 0.2, "auto")),
+        ("config.yaml", {"adversary.weight": 0.1, "version": 2}, ("confusion", 0.2, "auto")),
     ],
 )
-def test_a_number_for_lambda_keeps_the_units_of_its_version(file, changes, wanted):
+def test_a_number_for_lambda_keeps_the_adversary_of_its_version(file, changes, wanted):
     config = load_config(STORED / "v1" / file, changes)
-    assert (config.adversary.loss, config.adversary.relative, config.adversary.rate, config.model.projection) == wanted
+    assert (config.adversary.loss, config.adversary.rate, config.model.projection) == wanted
 
 
 def test_a_stopped_run_of_an_earlier_format_goes_on_with_the_limits_of_the_model_that_it_saved(tmp_path, monkeypatch):

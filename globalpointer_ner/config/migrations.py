@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from globalpointer_ner.config.schema import Config
 from globalpointer_ner.errors import logger
 
-# The adversary of config version 1: plain gradient reversal on the encoder's states, with λ in absolute units.
-_FIRST_ADVERSARY: dict[str, Any] = {"loss": "reversal", "relative": False, "target": 0.9, "rate": 0.05, "damping": 1.0}
+# The adversary of config version 1: plain gradient reversal on the encoder's states.
+_FIRST_ADVERSARY: dict[str, Any] = {"loss": "reversal", "target": 0.9, "rate": 0.05, "damping": 1.0}
 _IN_UNITS_OF_LAMBDA = ("weight", "rate", "damping", "max_weight")
 
 # What runs of each format and earlier did, wherever a default has changed since or a setting is new.
@@ -25,13 +25,12 @@ _DEFAULTS_UP_TO_FORMAT: dict[int, dict[str, Any]] = {
     },
     2: {
         "model.projection": None,
-        "rdrop.target": 0.2,
         **{f"adversary.{key}": value for key, value in _FIRST_ADVERSARY.items()},
-        "translation_consistency.statistic": "tokens",
         "translation_consistency.weight": 0.1,
         "self_training.hold_rate": False,
     },
     3: {
+        "adversary.start": 0.0,
         "data.split_version": 1,
         "model.head": "globalpointer",
         "training.dev_margin": 0.0,
@@ -42,11 +41,16 @@ _DEFAULTS_UP_TO_FORMAT: dict[int, dict[str, Any]] = {
 # Settings that were removed. For each, the value that it now always has, and what became of the others.
 _REMOVED: dict[str, tuple[Any, str]] = {
     "distillation.targets": ("scores", "a student always learns from its teacher's scores"),
+    "rdrop.share": (0.5, "a learned weight holds the divergence to a fraction of the task loss"),
+    "rdrop.target": (None, "a learned weight holds the divergence to a fraction of the task loss"),
+    "vat.dropout": (True, "the changed pass always has dropout"),
+    "translation_consistency.statistic": ("spans", "the original's entities are always carried over as spans"),
+    "adversary.relative": (True, "λ always counts in units of the task loss"),
 }
 
 
 def without_removed(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """A stored config, less the settings that no longer exist. A warning names each whose value had an effect."""
+    """A stored config, less what no longer exists. A warning names each setting whose value had an effect."""
     kept = dict(settings)
     for dotted, (value, change) in _REMOVED.items():
         name, key = dotted.split(".")
@@ -55,23 +59,29 @@ def without_removed(settings: Mapping[str, Any]) -> dict[str, Any]:
             if section[key] != value:
                 logger.warning("`%s: %s` is no longer a setting: %s. Remove it.", dotted, section[key], change)
             kept[name] = {other: own for other, own in section.items() if other != key}
+    translation = kept.get("translation_consistency")
+    if isinstance(translation, Mapping) and translation.get("weight") == "auto":
+        kept["translation_consistency"] = {**translation, "weight": "learned"}
     return kept
 
 
 def migrated(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """A config file's settings, with the meaning that they had in its version.
+    """A config file's settings, as today's version spells them."""
+    return without_removed(_with_first_adversary(settings))
 
-    A config of version 1 that gives λ a number gets the adversary for which that number was chosen.
-    """
-    settings = without_removed(settings)
+
+def _with_first_adversary(settings: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A config of version 1 that gives λ a number gets the adversary for which that number was chosen."""
     adversary = settings.get("adversary")
     model = settings.get("model", {})
     if settings.get("version") != 1 or not isinstance(adversary, dict) or not isinstance(model, dict):
-        return dict(settings)
+        return settings
     numbers = any(adversary.get(key, "learned") != "learned" for key in _IN_UNITS_OF_LAMBDA)
     if not numbers or {"loss", "relative"} & adversary.keys():
-        return dict(settings)
-    return {**settings, "adversary": _FIRST_ADVERSARY | adversary, "model": {"projection": None} | model}
+        return settings
+    # Its λ was absolute. That setting is gone, and naming it brings the warning.
+    first = _FIRST_ADVERSARY | {"relative": False}
+    return {**settings, "adversary": first | adversary, "model": {"projection": None} | model}
 
 
 def earlier_defaults(config: Config, run_format: int) -> dict[str, Any]:

@@ -59,7 +59,7 @@ class Data(Section):
     test: Sources = []
     dataset: PathOrName | None = None
     language: Name | None = None
-    dev_share: Annotated[float, Field(gt=0, lt=1)] = 0.1
+    dev_share: Annotated[float, Field(ge=0, lt=1)] = 0.1
     hold_out: Literal["by_content", "shuffled"] = "by_content"
     # Runs of format 1 to 3 divided their data by version 1, which their migration sets.
     split_version: Literal[1, 2] = 2
@@ -175,8 +175,6 @@ class RDrop(MethodSection):
     divergence: Literal["sigmoid", "softmax"] = "sigmoid"
     start: Fraction = 0.2
     ramp: Fraction = 0.15
-    share: Positive = 0.5
-    target: Positive | None = None
     rate: Positive = 0.05
     max_weight: Positive = 3.0
 
@@ -186,7 +184,6 @@ class Vat(MethodSection):
 
     weight: Weight = 0.3
     radius: Positive = 0.05
-    dropout: bool = True
     start: Fraction = 0.2
     ramp: Fraction = 0.15
 
@@ -197,7 +194,7 @@ class Adversary(MethodSection):
     plotted = True
     weight: Weight | Literal["learned"] = "learned"
     loss: Literal["confusion", "reversal"] = "confusion"
-    relative: bool = True
+    start: Fraction = 0.65
     target: Annotated[float, Field(gt=0, lt=1)] = 0.94
     rate: Positive = 0.2
     damping: Weight = 8.0
@@ -210,8 +207,7 @@ class Adversary(MethodSection):
 class TranslationConsistency(MethodSection):
     """The `translation_consistency` section."""
 
-    weight: Weight | Auto = "auto"
-    statistic: Literal["presence", "counts", "tokens", "spans"] = "spans"
+    weight: Weight | Literal["learned"] = "learned"
     start: Fraction = 0.5
 
 

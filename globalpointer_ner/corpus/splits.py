@@ -225,6 +225,9 @@ def _with_inferred_labels(
 
 def _with_held_out_dev(splits: Splits, as_read: list[Document], data: Data, findings: Findings) -> Splits:
     documents = splits.train
+    without_dev = replace(splits, dev=documents, dev_held_out=True, held_out=as_read)
+    if not data.dev_share:
+        return without_dev
     if data.split_version == 1:
         passages = [Passage(index, 0, len(document.text)) for index, document in enumerate(documents)]
         choose = hold_out_v1
@@ -235,7 +238,7 @@ def _with_held_out_dev(splits: Splits, as_read: list[Document], data: Data, find
     held = choose(parts, data.dev_share, data.hold_out == "shuffled")
     if not held:
         findings.warn("no dev", "data.dev", "there is too little data to hold any out, so the run has no dev score")
-        return replace(splits, dev=documents, dev_held_out=True, held_out=as_read)
+        return without_dev
     dev = [parts[position] for position in sorted(held)]
     divided = [documents[index] for index in sorted({passage.index for passage in passages if passage.start})]
     entities = sum(len(document.spans) for document in dev)

@@ -5,7 +5,7 @@ Shapes: `scores`, `gold` and `candidates` are `[batch, label, start, width]`; `c
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad, softplus
+from torch.nn.functional import softplus
 
 # Low enough that its exponential is 0 in fp32, and finite, so that a window without candidates gives no NaN.
 _EXCLUDED = -1e4
@@ -37,15 +37,6 @@ def bernoulli_kl(first: Tensor, second: Tensor) -> Tensor:
 def presence(scores: Tensor, candidates: Tensor) -> Tensor:
     """The logit of "this text has an entity of this label": the log-sum-exp of its span scores."""
     return torch.where(candidates, scores, _EXCLUDED).logsumexp(dim=(2, 3))
-
-
-def count_logits(scores: Tensor, candidates: Tensor, most: int) -> Tensor:
-    """The logits of "at least 1, 2, ... `most` entities of this label", `[batch, label, most]`.
-
-    Spans that share a start are rivals, not several entities, so each start counts once.
-    """
-    by_start = torch.where(candidates, scores, _EXCLUDED).logsumexp(dim=3)
-    return pad(by_start, (0, most), value=_EXCLUDED).topk(most).values
 
 
 def token_presence(scores: Tensor, candidates: Tensor) -> Tensor:

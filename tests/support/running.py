@@ -22,10 +22,10 @@ from support.corpus import toy_documents, write_jsonl
 COMMAND = [sys.executable, "-m", "globalpointer_ner"]
 EVERY_METHOD = {
     "rdrop.weight": "learned",
-    "rdrop.target": 0.001,  # Low enough that the weight moves within a few steps.
     "vat.weight": 0.3,
     "adversary.weight": "learned",
     "adversary.hidden_size": 8,
+    "adversary.start": 0,
     "translation_consistency.start": 0,
     "self_training.start": 0,
 }

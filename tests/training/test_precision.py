@@ -39,7 +39,6 @@ def test_a_run_records_the_precision_that_it_chose(tmp_path, encoder):
 def test_bf16_gives_the_gradients_of_fp32(tmp_path, encoder, kind):
     """A teacher's pass without gradients comes first in two of them, and must not leave the pupil's without any."""
     changes = EVERY_METHOD | {"model.dropout": 0, "rdrop.weight": 0, "vat.weight": 0}
-    changes["translation_consistency.statistic"] = "presence"
     gradients = []
     for precision in ("fp32", "bf16"):
         state = make_state(load_config(toy_config(tmp_path, encoder, changes | {"training.precision": precision})))

@@ -153,3 +153,11 @@ def test_the_record_names_the_hubs_commit_of_the_encoder(tmp_path, encoder):
 def test_eval_steps_end_validates_once(tmp_path, encoder):
     run = train(tmp_path, encoder, {"training.max_steps": 25, "training.eval_steps": "end"})
     assert [event["step"] for event in events(run) if "dev_f1" in event] == [25]
+
+
+def test_a_dev_share_of_zero_trains_on_every_text_and_claims_no_score(tmp_path, encoder):
+    result = gpner("train", "--config", toy_config(tmp_path, encoder, {"data.dev": None, "data.dev_share": 0}))
+    texts = len((tmp_path / "train.jsonl").read_text().splitlines())
+    assert result.status == 0 and f"{texts} training documents" in result.err and "too little" not in result.err
+    assert "dev" not in json.loads((tmp_path / "run/summary.json").read_text())
+    assert not (tmp_path / "run/held-out.jsonl").exists()

@@ -8,6 +8,9 @@ that the head reads, with loss L_adv.
 
 Chance loss is ln K for K languages. A good classifier never does worse, so ε is a fraction of it, or λ could only rise.
 L̄ is the recent mean of L. With it and ln K, λ means the same for any number of labels or languages, early or late.
+
+Tokens are weighted so that every language has the same mix of predicted labels. Otherwise a text's rate of entities
+would give its language away, and the model would hide the language by finding fewer or more of them.
 """
 
 import math
@@ -16,7 +19,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -26,6 +29,7 @@ from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE
 from globalpointer_ner.errors import ConfigError, Findings
 from globalpointer_ner.nn.adversary import LanguageAdversary
+from globalpointer_ner.nn.losses import token_presence
 from globalpointer_ner.training.batching import Step
 from globalpointer_ner.training.dataset import Dataset
 from globalpointer_ner.training.launch import from_every_process
@@ -39,8 +43,17 @@ RECENT_STEPS = 8
 EXTRA_STEP_TOKENS = 512
 # L̄ is the mean over so many steps.
 LOSS_STEPS = 20
+# A token counts as part of an entity above this logit. A model is less sure in a new language, and its doubtful
+# tokens should come to look like entities, not like other words.
+PLAUSIBLE = -2.0
 
-Seen = tuple[Tensor, Tensor]  # Token states, and the number of each one's language.
+
+class Seen(NamedTuple):
+    """Tokens that the classifier has seen: their features, and the numbers of their languages and predicted labels."""
+
+    states: Tensor
+    languages: Tensor
+    labels: Tensor
 
 
 class Adversary(Method):
@@ -48,12 +61,13 @@ class Adversary(Method):
 
     term_name = "adversary_loss"
     reads = frozenset({"labelled", "unlabelled"})
-    cost = 0.8
+    cost = 0.4
     settings: schema.Adversary
 
     def __init__(self, settings: schema.Adversary, dataset: Dataset) -> None:
         super().__init__(settings, dataset)
         self.languages = dataset.languages
+        self.label_count = len(dataset.settings.labels) + 1  # The first is for no entity.
         self.learning_rate = settings.learning_rate
         self.projected = dataset.settings.projection is not None
         width = dataset.settings.projection or dataset.pretrained.width
@@ -63,7 +77,7 @@ class Adversary(Method):
         self.seen: list[Seen] = []
         self.recent: deque[Seen] = deque(maxlen=RECENT_STEPS)
         if settings.weight == "learned":
-            self.multiplier = Multiplier(settings.rate, settings.max_weight, settings.damping)
+            self.multiplier = Multiplier.learned(settings.rate, settings.max_weight, settings.damping)
         else:
             self.multiplier = Multiplier.fixed(settings.weight)
 
@@ -82,8 +96,8 @@ class Adversary(Method):
             message = "some text has no language, so the adversary takes it for one of its own; set `data.language`"
             findings.warn("no language", "adversary", message)
 
-    def weight(self, progress: float) -> float:
-        return self.multiplier.weight
+    def weight(self, progress: float) -> float | None:
+        return self.multiplier.weight if progress > self.settings.start else None
 
     def before_step(self) -> None:
         self.seen = []
@@ -97,10 +111,11 @@ class Adversary(Method):
         languages = torch.tensor([self.languages.index(name) for name in names], device=rows.device)[rows]
         token_weights = torch.tensor([1 / totals[name] for name in names], device=rows.device)[rows]
         tokens = passes.model.project(passes.encoded[content])
-        self.seen.append((tokens.detach().float().cpu(), languages.cpu()))
+        labels = predicted_labels(passes.scores[0].detach(), passes.batch.candidates)[content]
+        token_weights *= self._label_weights().to(rows.device)[languages, labels]
+        self.seen.append(Seen(tokens.detach().float().cpu(), languages.cpu(), labels.cpu()))
         tokens = self._standardised(tokens)
-        if self.settings.relative:
-            weight *= fmean(self.losses or [0.0])
+        weight *= fmean(self.losses or [0.0])
         if self.settings.loss == "reversal":
             losses = self.classifier(tokens, languages, weight)
         else:
@@ -119,16 +134,17 @@ class Adversary(Method):
             return {}
         chance = math.log(len(step.language_tokens))
         target = self.settings.target * chance
-        self.multiplier.update((target - terms[self.term_name]) / (chance if self.settings.relative else 1))
+        self.multiplier.update((target - terms[self.term_name]) / chance)
         return {"adversary_target": target}
 
     def state(self) -> dict[str, Any]:
-        history = {"recent": [*self.recent], "losses": [*self.losses]}
+        history = {"recent": [tuple(seen) for seen in self.recent], "losses": [*self.losses]}
         return {"multiplier": asdict(self.multiplier), "adam": self.rehearsal.state_dict(), **history}
 
     def restore(self, state: dict[str, Any]) -> None:
         self.multiplier = Multiplier(**state["multiplier"])
-        self.recent.extend(state["recent"])
+        for states, languages, *labels in state["recent"]:  # Up to format 3, without labels.
+            self.recent.append(Seen(states, languages, *labels or [torch.zeros_like(languages)]))
         self.losses.extend(state.get("losses", ()))
         self.rehearsal.load_state_dict(state["adam"])
 
@@ -137,20 +153,27 @@ class Adversary(Method):
         loss = {"The adversary's loss, and its target ε": ("adversary_loss", "adversary_target")}
         plot_panels(events, loss | {"Its weight λ": ("adversary_weight",)}, path)
 
+    def _label_weights(self) -> Tensor:
+        """The weight of a token, by its language and predicted label."""
+        counts = torch.zeros(len(self.languages), self.label_count)
+        for seen in self.recent:
+            counts.index_put_((seen.languages, seen.labels), torch.ones(()), accumulate=True)
+        return common_mix_weights(counts)
+
     def _standardised(self, tokens: Tensor) -> Tensor:
         """The features, standardised by recent ones, so that a projection cannot hide the language by its scale."""
         if not self.projected or not self.recent:
             return tokens
-        spread, mean = torch.std_mean(_joined(self.recent)[0].to(tokens.device), dim=0, correction=0)
+        spread, mean = torch.std_mean(_joined(self.recent).states.to(tokens.device), dim=0, correction=0)
         return (tokens - mean) / spread.clamp_min(1e-3)
 
     def _rehearse(self, seen: Sequence[Seen]) -> None:
         """Train the classifier alone. One that lags behind the encoder is fooled while the language still shows."""
         device = next(self.parameters()).device
         self.recent.append(_joined(seen))
-        states, languages = _joined(self.recent)
+        states, languages, labels = _joined(self.recent)
         states = self._standardised(states)
-        evenly = 1 / languages.bincount()[languages]
+        evenly = self._label_weights()[languages, labels] / languages.bincount()[languages]
         for _ in range(self.settings.extra_steps):
             chosen = torch.multinomial(evenly, EXTRA_STEP_TOKENS, replacement=True)
             self.classifier(states[chosen].to(device), languages[chosen].to(device)).mean().backward()
@@ -158,5 +181,25 @@ class Adversary(Method):
             self.rehearsal.zero_grad()
 
 
+def predicted_labels(scores: Tensor, candidates: Tensor) -> Tensor:
+    """For each token, the number from 1 of the label that most plausibly covers it, or 0: `[batch, token]`."""
+    logits, labels = token_presence(scores, candidates).max(1)
+    return torch.where(logits > PLAUSIBLE, labels + 1, 0)
+
+
+def common_mix_weights(counts: Tensor) -> Tensor:
+    """Weights that give every language the same mix of labels, and average 1 over a language's tokens.
+
+    A label's part in that mix is its least in any language, so one that a language lacks is left alone.
+
+    Args:
+        counts: Of tokens, `[language, label]`.
+    """
+    smoothed = counts + 1
+    mixes = smoothed / smoothed.sum(1, keepdim=True)
+    common = mixes.amin(0)
+    return common / common.sum() / mixes
+
+
 def _joined(seen: Sequence[Seen]) -> Seen:
-    return torch.cat([states for states, _ in seen]), torch.cat([languages for _, languages in seen])
+    return Seen(*map(torch.cat, zip(*seen, strict=True)))

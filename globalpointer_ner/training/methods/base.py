@@ -1,6 +1,7 @@
 """The base class of the methods. The objective and the trainer know a method only through it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,6 +11,7 @@ from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.training.batching import Step, Stream
 from globalpointer_ner.training.dataset import Dataset
+from globalpointer_ner.training.methods.multiplier import Multiplier, relative_excess
 from globalpointer_ner.training.passes import Passes
 
 
@@ -83,6 +85,36 @@ class Method(nn.Module):
     @classmethod
     def plot(cls, events: Sequence[Mapping[str, Any]], path: Path) -> None:
         """Draw a picture of its own from the run's log, if it has one."""
+
+
+class BoundedMethod(Method):
+    """A method whose weight may be learned, as the multiplier of the constraint `term <= bound * L`.
+
+    The task loss L falls a hundredfold in a run, and the term with it. A bound that did not fall too would soon be
+    met without any weight.
+
+    Attributes:
+        bound: The fraction of the task loss that the term may reach.
+    """
+
+    bound: ClassVar[float]
+    multiplier: Multiplier
+
+    def weight(self, progress: float) -> float | None:
+        """None also for a weight of 0, so that no pass is paid for in vain."""
+        return (self.multiplier.weight or None) if progress > self.settings.start else None
+
+    def after_step(self, terms: Mapping[str, float], step: Step) -> dict[str, float]:
+        self.multiplier.update(relative_excess(terms[self.term_name], self.bound * terms["loss"]))
+        return {}
+
+    def state(self) -> dict[str, Any]:
+        return {"multiplier": asdict(self.multiplier)}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        # Up to format 3, R-Drop's multiplier stood at 0 until its first step, and translations had none.
+        if state.get("multiplier", {}).get("violation"):
+            self.multiplier = Multiplier(**state["multiplier"])
 
 
 def ramp(progress: float, start: float, length: float) -> float:

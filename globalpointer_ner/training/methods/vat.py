@@ -7,7 +7,6 @@ size is `radius` times the norm of e. No labels are needed, so unlabelled text c
 """
 
 from collections.abc import Callable
-from contextlib import nullcontext
 
 import torch
 from torch import Tensor
@@ -43,8 +42,7 @@ class Vat(Method):
             clean = passes.clean().scores
             radius = self.settings.radius
             offset = virtual_adversary(passes.score, embeddings, clean, batch.content, batch.candidates, radius)
-        with nullcontext() if self.settings.dropout else passes.dropout_off():
-            divergence = sigmoid_kl(clean, passes.score(embeddings + offset), batch.candidates)
+        divergence = sigmoid_kl(clean, passes.score(embeddings + offset), batch.candidates)
         return divergence.sum() / (texts["labelled"] + texts["unlabelled"]) / divergence.shape[1]
 
 

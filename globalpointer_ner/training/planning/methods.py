@@ -18,9 +18,6 @@ from globalpointer_ner.training.planning.presets import Preset, count_tokens, la
 # 1,000 short texts; where the gain ends is not measured, so the size is a judgement.
 FEW_TOKENS = 40_000
 CONVERGED_EPOCHS = 20
-# `translation_consistency.weight: auto`, for spans and for the other statistics.
-SPANS_WEIGHT = 0.5
-CLAIMS_WEIGHT = 0.1
 FALLBACK_DROPOUT = 0.1
 
 
@@ -32,9 +29,6 @@ def plan_methods(
     if preset and _suits_rdrop(config, splits, preset):
         logger.info("So little data leaves time for R-Drop. `rdrop: null` turns it off.")
         methods["rdrop"] = schema.RDrop(weight="learned")
-    if (translation := config.translation_consistency) and translation.weight == "auto":
-        weight = SPANS_WEIGHT if translation.statistic == "spans" else CLAIMS_WEIGHT
-        methods["translation_consistency"] = translation.model_copy(update={"weight": weight})
     if (distillation := config.distillation) and distillation.weight and distillation.swaps == "auto":
         methods["distillation"] = distillation.model_copy(update={"swaps": _swaps(config, splits)})
     _warn_of_unused_text(config, splits, findings)

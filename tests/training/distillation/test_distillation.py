@@ -10,7 +10,6 @@ from torch.distributions import Bernoulli, kl_divergence
 
 import globalpointer_ner as gp
 from globalpointer_ner import Document, Recognizer, Span
-from globalpointer_ner.config import load_config
 from globalpointer_ner.config.schema import Training
 from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.encoding.tokenizer import Tokenizer
@@ -34,7 +33,7 @@ from globalpointer_ner.training.step import TrainingState
 from support.corpus import toy_documents, write_jsonl
 from support.encoders import FAMILIES, make_tokenizer
 from support.learning import toy_state
-from support.running import events, gpner, logs_to, toy_config, weights
+from support.running import events, gpner, toy_config, weights
 
 
 @pytest.fixture
@@ -246,14 +245,6 @@ def test_much_text_is_scored_by_an_int8_export_and_by_torch_if_that_fails(tmp_pa
 def test_an_exported_teacher_scores_on_the_cpu_for_a_student_on_a_gpu(exported, tmp_path):
     (found,) = teacher.scored_by(str(exported), [Document("we met Ann today .")], tmp_path, Training(device="cuda"))
     assert [span.key for span in found.spans if span.logit > 0] == [(7, 10, "PER")]
-
-
-@pytest.mark.parametrize("targets", ["scores", "tags"])
-def test_a_config_that_names_the_removed_targets_opens_and_says_what_changed(tmp_path, caplog, targets):
-    (tmp_path / "old.yaml").write_text(f"data: {{train: a}}\ndistillation: {{teacher: b, targets: {targets}}}")
-    with logs_to(caplog):
-        assert load_config(tmp_path / "old.yaml").distillation.teacher == "b"
-    assert ("always learns from its teacher's scores" in caplog.text) == (targets == "tags")
 
 
 def test_swapped_texts_keep_the_frame_and_take_mentions_of_the_same_label():

@@ -7,23 +7,48 @@ from torch.nn.functional import cross_entropy
 
 from globalpointer_ner import Recognizer
 from globalpointer_ner.nn.adversary import LanguageAdversary
+from globalpointer_ner.training.methods.adversary import Seen, common_mix_weights, predicted_labels
 
 from support.corpus import toy_documents
 from support.learning import toy_state
 from support.running import events, gpner, toy_config, train
 
 
-@pytest.mark.parametrize(("relative", "unit"), [(True, math.log(2)), (False, 1)])
-def test_the_learned_adversary_weight_follows_its_update_rule(tmp_path, encoder, relative, unit):
-    settings = {"rate": 0.5, "damping": 2, "target": 0.99, "relative": relative}
-    log = events(train(tmp_path, encoder, {"adversary": settings, "training.max_steps": 20}))
-    value = weight = 0
+def test_the_learned_adversary_weight_follows_its_update_rule(tmp_path, encoder):
+    settings = {"rate": 0.5, "damping": 2, "target": 0.99, "start": 0}
+    log = events(train(tmp_path, encoder, {"adversary": settings, "training.max_steps": 30}))
+    value = weight = violation = 0
     for event in (event for event in log if "loss" in event):
         assert event["adversary_weight"] == pytest.approx(weight)
-        violation = (0.99 * math.log(2) - event["adversary_loss"]) / unit
-        value = max(0, value + 0.5 * violation)
+        violation = 0.9 * violation + 0.1 * (0.99 - event["adversary_loss"] / math.log(2))
+        value = max(0, value + violation / (1 / 0.5 + 30 / 10))
         weight = max(0, value + 2 * violation)
     assert max(event.get("adversary_weight", 0) for event in log) > 0
+
+
+def test_weighted_languages_have_one_mix_of_labels_in_which_a_label_that_one_lacks_has_next_to_no_part():
+    counts = torch.tensor([[8000.0, 1500, 500], [9700, 300, 0]])
+    weighted = common_mix_weights(counts) * (counts + 1)
+    mixes = weighted / (counts + 1).sum(1, keepdim=True)
+    torch.testing.assert_close(mixes, torch.tensor([[8000, 300, 0]] * 2) / 8300, atol=1e-3, rtol=0)
+
+
+def test_a_rate_of_entities_does_not_give_a_language_away(tmp_path, encoder):
+    """The features say only whether a token is an entity, and one language has far more of them."""
+    method = toy_state(tmp_path, encoder, {"adversary": {"extra_steps": 300}}).methods["adversary"]
+    languages = torch.arange(2).repeat_interleave(1000)
+    labels = (torch.arange(2000) % 1000 < torch.tensor([500, 50])[languages]).long()
+    torch.manual_seed(0)
+    method._rehearse([Seen(labels[:, None].float().expand(-1, 16), languages, labels)])
+    guesses = method.classifier.layers(method._standardised(torch.tensor([[0.0], [1.0]]).expand(-1, 16))).softmax(-1)
+    # Unweighted, an entity would be the first language's ten times in eleven.
+    torch.testing.assert_close(guesses, torch.full((2, 2), 0.5), atol=0.12, rtol=0)
+
+
+def test_a_token_has_the_label_of_a_plausible_span_that_covers_it():
+    scores = torch.full((1, 2, 5, 2), -9.0)
+    scores[0, 1, 0, 1], scores[0, 0, 3, 0], scores[0, 0, 4, 0] = 3.0, -1.0, -4.0
+    assert predicted_labels(scores, torch.ones_like(scores, dtype=torch.bool)).tolist() == [[2, 2, 0, 1, 0]]
 
 
 def unlabelled_step(state):
@@ -32,8 +57,9 @@ def unlabelled_step(state):
 
 
 def test_reversal_pushes_the_encoder_to_raise_the_loss_that_the_classifier_lowers(tmp_path, encoder):
-    settings = {"weight": 1, "loss": "reversal", "relative": False}
+    settings = {"weight": 1, "loss": "reversal"}
     state = toy_state(tmp_path, encoder, {"adversary": settings, "model.dropout": 0, "model.projection": None})
+    state.methods["adversary"].losses.append(1.0)
 
     def loss_after_descent(module):
         state.optimiser.zero_grad()
@@ -90,7 +116,7 @@ def test_an_earlier_model_gains_no_projection_as_its_head_could_not_read_one(tmp
 def test_extra_steps_train_the_classifier_and_nothing_else(tmp_path, encoder):
     losses, encoders = [], []
     for extra in (0, 40):
-        changes = {"adversary": {"weight": 0, "extra_steps": extra}, "model.dropout": 0}
+        changes = {"adversary": {"weight": 0, "extra_steps": extra, "start": 0}, "model.dropout": 0}
         changes |= {"training.learning_rate": 1e-5, "training.head_learning_rate": 1e-5}  # So that the features stay.
         state = toy_state(tmp_path, encoder, changes)
         losses.append([state.step(0)["adversary_loss"] for _ in range(3)])

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from globalpointer_ner.training.methods.multiplier import Multiplier
@@ -45,3 +47,19 @@ def test_damping_settles_a_linear_problem_that_would_circle():
         return max(errors[-300:])
 
     assert late_error(1) < 1e-3 < 0.5 < late_error(0)
+
+
+@pytest.mark.parametrize("rate", [0.02, 0.2, 2, 200])
+def test_a_learned_weight_settles_at_any_rate_though_the_violation_is_late_and_noisy(rate):
+    multiplier, generator = Multiplier.learned(rate, cap=10, damping=8), random.Random(0)
+    effect, weights = 0.0, []
+    for _ in range(3000):
+        effect += 0.05 * (multiplier.weight - effect)  # A model takes some twenty steps to answer.
+        multiplier.update(0.1 * (2 - effect) + generator.gauss(0, 0.05))
+        weights.append(multiplier.weight)
+    assert max(abs(weight - 2) for weight in weights[-500:]) < 0.6
+
+
+def test_a_higher_rate_is_always_faster():
+    rates = [Multiplier.learned(rate, cap=10).rate for rate in (0.001, 0.02, 0.2, 2, 200)]
+    assert rates == sorted(set(rates)) and rates[0] == pytest.approx(0.001, rel=0.01)

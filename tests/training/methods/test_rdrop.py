@@ -4,7 +4,7 @@ from torch.distributions import Bernoulli, kl_divergence
 
 from support.encoders import save_encoder
 from support.learning import first_passes, toy_state
-from support.running import events, gpner, toy_config, train
+from support.running import events, gpner, toy_config
 
 
 def test_the_term_is_the_two_way_kl_of_two_passes_with_gradient_through_both(tmp_path, encoder):
@@ -25,25 +25,24 @@ def test_the_weight_begins_late_and_ramps_up(tmp_path, encoder):
     assert [method.weight(share) for share in (0.2, 0.3, 0.6, 1)] == [None, pytest.approx(0.5), pytest.approx(2), 2]
 
 
-@pytest.mark.parametrize(("target", "expected"), [(1e-9, [0, 0.1, 0.2, 0.3, 0.3, 0.3]), (1e9, [0] * 6)])
-def test_the_learned_rdrop_weight_rises_only_while_the_divergence_is_over_its_target(
-    tmp_path, encoder, target, expected
-):
-    settings = {"weight": "learned", "target": target, "rate": 0.1, "max_weight": 0.3, "start": 0, "ramp": 0}
-    log = events(train(tmp_path, encoder, {"rdrop": settings}))
-    assert [event["rdrop_weight"] for event in log if "loss" in event] == pytest.approx(expected, abs=1e-4)
-
-
 @pytest.mark.parametrize("scale", [1e-3, 1e3])
-def test_the_learned_weight_holds_the_divergence_to_a_share_of_its_first_size_whatever_that_is(
-    tmp_path, encoder, scale
+@pytest.mark.parametrize(("times_the_bound", "expected"), [(3, 3.0), (1, 1.0), (1 / 3, 0.25)])
+def test_the_learned_weight_follows_the_divergence_relative_to_the_task_loss_and_never_reaches_zero(
+    tmp_path, encoder, scale, times_the_bound, expected
 ):
-    state = toy_state(tmp_path, encoder, {"rdrop": {"weight": "learned", "share": 0.5, "rate": 0.3}})
-    method, step, weights = state.methods["rdrop"], state.streams.step(0), []
-    for divergence in [1.0] * 10 + [0.5, 0.25]:
-        method.after_step({"rdrop_divergence": scale * divergence}, step)
-        weights.append(method.weight(1.0))
-    assert weights[-3:] == pytest.approx([1.0, 1.0, 0.9])
+    state = toy_state(tmp_path, encoder, {"rdrop.weight": "learned"})
+    method, step = state.methods["rdrop"], state.streams.step(0)
+    for number in range(300):
+        loss = scale * 0.98**number  # Training lowers both, which must not count as meeting the constraint.
+        method.after_step({"loss": loss, "rdrop_divergence": times_the_bound * method.bound * loss}, step)
+    assert method.weight(1.0) == pytest.approx(expected)
+
+
+def test_a_weight_of_zero_from_an_earlier_checkpoint_pays_for_no_second_pass(tmp_path, encoder):
+    state = toy_state(tmp_path, encoder, {"rdrop.weight": "learned"})
+    stored = {"rate": 0.05, "cap": 3.0, "damping": 0.0, "value": 0.0, "violation": -0.4}
+    state.methods["rdrop"].restore({"multiplier": stored, "first": [1.0]})
+    assert "rdrop" not in state.objective.weights(1.0)
 
 
 def test_rdrop_gives_dropout_to_an_encoder_that_has_none(tmp_path):

@@ -13,7 +13,9 @@ from support.running import EVERY_METHOD, events, train, weights
 
 @pytest.mark.parametrize("name", ["rdrop", "vat", "adversary", "translation_consistency", "self_training"])
 def test_a_methods_term_reaches_the_encoders_gradient_in_proportion_to_its_weight(tmp_path, encoder, name):
-    state = toy_state(tmp_path, encoder, {name: {"relative": False} if name == "adversary" else {}})
+    state = toy_state(tmp_path, encoder, {name: {}})
+    if name == "adversary":
+        state.methods[name].losses.append(1.0)  # Its weight counts in units of the recent task loss.
     step, gradients = state.streams.step(0, state.methods[name].reads), []
     for weight in (0.0, 1.0, 3.0):
         state.optimiser.zero_grad()

@@ -5,9 +5,9 @@ import torch
 
 from globalpointer_ner.training import trainer
 from globalpointer_ner.training.methods.span_projection import match_tokens
-from globalpointer_ner.training.methods.translation import translation_divergence
 
 from support.corpus import toy_documents, write_jsonl
+from support.learning import toy_state
 from support.running import events, gpner, train
 
 
@@ -19,9 +19,8 @@ def test_tokens_are_matched_only_when_each_is_the_others_nearest():
     assert partners[0, :3].tolist() == [2, 0, 0] and matched.tolist() == [[True, True, False, False]]
 
 
-@pytest.mark.parametrize("statistic", ["presence", "counts", "tokens", "spans"])
-def test_translation_consistency_trains_with_each_statistic(tmp_path, encoder, statistic):
-    settings = {"statistic": statistic, "start": 0.5}
+def test_translation_consistency_begins_at_its_start(tmp_path, encoder):
+    settings = {"start": 0.5}
     log = [
         event for event in events(train(tmp_path, encoder, {"translation_consistency": settings})) if "loss" in event
     ]
@@ -41,10 +40,10 @@ def test_translation_consistency_teaches_a_language_that_has_no_labels(tmp_path,
     scores = []
     for weight in (0, 1):
         changes = {
-            "translation_consistency": {"weight": weight, "statistic": "counts", "start": 0.3},
+            "translation_consistency": {"weight": weight, "start": 0.3},
             "data.parallel": [sides],
         }
-        run = train(tmp_path / str(weight), encoder, changes | {"training.max_steps": 120, "training.eval_steps": 120})
+        run = train(tmp_path / str(weight), encoder, changes | {"training.max_steps": 200, "training.eval_steps": 200})
         result = gpner(
             "agreement", "--model", run, *(f"{name}={path}" for name, path in sides.items()), "--json"
         ).json()
@@ -65,7 +64,14 @@ def test_no_model_from_before_the_translations_began_is_kept(tmp_path, encoder, 
     assert (summary["best_step"], summary["steps"]) == (4, 5)
 
 
-def test_the_reference_side_is_held_fixed():
-    reference, translated = torch.randn(2, 1, 3, 4).unbind()
-    translation_divergence(reference.requires_grad_(), translated.requires_grad_()).sum().backward()
-    assert reference.grad is None and translated.grad.all()
+@pytest.mark.parametrize(
+    ("weight", "disagreement", "expected"), [("learned", 1.0, 2.0), ("learned", 0.0, 0.125), (0.3, 1.0, 0.3)]
+)
+def test_the_weight_is_learned_from_the_disagreement_unless_it_is_given(
+    tmp_path, encoder, weight, disagreement, expected
+):
+    state = toy_state(tmp_path, encoder, {"translation_consistency.weight": weight})
+    method = state.methods["translation_consistency"]
+    for _ in range(200):
+        method.after_step({"loss": 1.0, "translation_divergence": disagreement}, state.streams.step(0))
+    assert method.weight(1.0) == pytest.approx(expected)

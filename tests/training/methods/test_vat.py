@@ -39,11 +39,3 @@ def test_the_term_grows_with_the_radius_and_is_taken_on_unlabelled_text_too(tmp_
         terms.append(state.gradients(0, unlabelled, {"vat": 1.0})["vat_divergence"])
     # A divergence is quadratic in a small offset.
     assert terms[1] / terms[0] == pytest.approx(100, rel=0.3)
-
-
-def test_without_dropout_the_term_is_the_perturbations_alone(tmp_path, encoder):
-    terms = []
-    for dropout in (True, False):
-        state = toy_state(tmp_path, encoder, {"vat": {"radius": 1e-6, "dropout": dropout}, "model.dropout": 0.3})
-        terms.append(state.gradients(0, state.streams.step(0), {"vat": 1.0})["vat_divergence"])
-    assert terms[1] < 1e-4 * terms[0]

@@ -79,20 +79,17 @@ rdrop:
   divergence: sigmoid
   start: 0.0
   ramp: 0.15
-  share: 0.01
-  target: null
   rate: 0.05
   max_weight: 3.0
 vat:
   weight: 0.3
   radius: 0.05
-  dropout: true
   start: 0.2
   ramp: 0.15
 adversary:
   weight: learned
   loss: confusion
-  relative: true
+  start: 0.0
   target: 0.99
   rate: 0.2
   damping: 8.0
@@ -101,8 +98,7 @@ adversary:
   learning_rate: 0.002
   extra_steps: 5
 translation_consistency:
-  weight: 0.5
-  statistic: spans
+  weight: learned
   start: 0.0
 self_training:
   weight: 0.5

@@ -1,0 +1,43 @@
+"""Configs that name a setting which is gone."""
+
+import pytest
+
+from globalpointer_ner.config import load_config
+
+from support.running import logs_to
+
+
+def opened(tmp_path, caplog, text):
+    (tmp_path / "old.yaml").write_text("data: {train: a, language: en, parallel: [{en: b, de: c}]}\n" + text)
+    caplog.clear()
+    with logs_to(caplog):
+        return load_config(tmp_path / "old.yaml")
+
+
+@pytest.mark.parametrize(
+    ("section", "key", "usual", "other"),
+    [
+        ("distillation", "targets", "scores", "tags"),
+        ("rdrop", "share", 0.5, 0.2),
+        ("rdrop", "target", "null", 0.2),
+        ("vat", "dropout", "true", "false"),
+        ("translation_consistency", "statistic", "spans", "counts"),
+        ("adversary", "relative", "true", "false"),
+    ],
+)
+def test_a_removed_setting_opens_and_warns_if_it_had_an_effect(tmp_path, caplog, section, key, usual, other):
+    kept = "teacher: b, " if section == "distillation" else ""
+    for value in (usual, other):
+        config = opened(tmp_path, caplog, f"{section}: {{{kept}weight: 0.25, {key}: {value}}}")
+        assert getattr(config, section).weight == 0.25
+        assert (f"`{section}.{key}: " in caplog.text) == (value == other)
+
+
+def test_the_automatic_weight_of_translations_is_now_the_learned_one(tmp_path, caplog):
+    config = opened(tmp_path, caplog, "translation_consistency: {weight: auto}")
+    assert config.translation_consistency.weight == "learned"
+
+
+def test_a_number_for_lambda_in_version_1_is_told_of_its_new_unit(tmp_path, caplog):
+    assert opened(tmp_path, caplog, "version: 1\nadversary: {weight: 0.1}").adversary.loss == "reversal"
+    assert "λ always counts in units of the task loss" in caplog.text
