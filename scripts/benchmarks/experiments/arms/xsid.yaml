@@ -1,6 +1,10 @@
 # Arms for xsid.yaml. Its validation sets also translate each other.
-"plain, as long": {training.epochs: 6}
-recipe:
+plain: {}
+"plain, twice as long": {training.epochs: 6}
+adversary: {adversary: {}}
+"adversary, rate 0.02": {adversary.rate: 0.02}
+"adversary, rate 2": {adversary.rate: 2}
+translations and self-training:
   translation_consistency: {}
   self_training: {}
   data.parallel:

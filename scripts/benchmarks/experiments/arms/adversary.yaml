@@ -1,3 +1,0 @@
-# Arms for xsid.yaml. The language adversary against none.
-none: {}
-learned 0.2: {adversary: {}}
