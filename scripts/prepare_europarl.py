@@ -16,7 +16,7 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     folder = parser.parse_args().output
     folder.mkdir(parents=True, exist_ok=True)
-    for language in ("en", "de", "es"):
+    for language in ("en", "de"):
         documents = gp.read_documents(f"dataset:europarl-{language}:test")
         gp.write_documents(documents[:UNLABELLED], folder / f"{language}.raw.jsonl")
         gp.write_documents(documents[UNLABELLED:], folder / f"{language}.test.jsonl")

@@ -10,8 +10,12 @@ from globalpointer_ner.training.run_folder import RunFolder
 
 
 def dev_of_run(model: Path) -> list[Document]:
-    """The dev data of the run that holds this model folder, under the model's labels. Empty if no run holds it."""
+    """The dev data of the run that holds this model folder, under the model's labels.
+
+    Empty if no run holds it, or if the run had only its training text to score, which would flatter the model.
+    """
     run = RunFolder.of_model(model)
     if run is None:
         return []
-    return read_splits(config_from({"data": run.labelled_data()}).data, Findings()).dev
+    splits = read_splits(config_from({"data": run.labelled_data()}).data, Findings())
+    return [] if splits.dev_is_train else splits.dev

@@ -9,8 +9,10 @@ from globalpointer_ner.config.schema import Config
 from globalpointer_ner.errors import logger
 
 # The adversary of config version 1: plain gradient reversal on the encoder's states.
-_FIRST_ADVERSARY: dict[str, Any] = {"loss": "reversal", "target": 0.9, "rate": 0.05, "damping": 1.0}
+_FIRST_ADVERSARY: dict[str, Any] = {"loss": "reversal", "start": 0.0, "target": 0.9, "rate": 0.05, "damping": 1.0}
 _IN_UNITS_OF_LAMBDA = ("weight", "rate", "damping", "max_weight")
+# What `translation_consistency.weight: auto` stood for.
+_AUTO_TRANSLATION_WEIGHT = 0.5
 
 # What runs of each format and earlier did, wherever a default has changed since or a setting is new.
 _DEFAULTS_UP_TO_FORMAT: dict[int, dict[str, Any]] = {
@@ -31,6 +33,7 @@ _DEFAULTS_UP_TO_FORMAT: dict[int, dict[str, Any]] = {
     },
     3: {
         "adversary.start": 0.0,
+        "translation_consistency.weight": _AUTO_TRANSLATION_WEIGHT,
         "data.split_version": 1,
         "model.head": "globalpointer",
         "training.dev_margin": 0.0,
@@ -50,7 +53,7 @@ _REMOVED: dict[str, tuple[Any, str]] = {
 
 
 def without_removed(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """A stored config, less what no longer exists. A warning names each setting whose value had an effect."""
+    """A stored config without the settings and values that are gone. A warning names each that had an effect."""
     kept = dict(settings)
     for dotted, (value, change) in _REMOVED.items():
         name, key = dotted.split(".")
@@ -61,7 +64,7 @@ def without_removed(settings: Mapping[str, Any]) -> dict[str, Any]:
             kept[name] = {other: own for other, own in section.items() if other != key}
     translation = kept.get("translation_consistency")
     if isinstance(translation, Mapping) and translation.get("weight") == "auto":
-        kept["translation_consistency"] = {**translation, "weight": "learned"}
+        kept["translation_consistency"] = {**translation, "weight": _AUTO_TRANSLATION_WEIGHT}
     return kept
 
 
@@ -79,9 +82,8 @@ def _with_first_adversary(settings: Mapping[str, Any]) -> Mapping[str, Any]:
     numbers = any(adversary.get(key, "learned") != "learned" for key in _IN_UNITS_OF_LAMBDA)
     if not numbers or {"loss", "relative"} & adversary.keys():
         return settings
-    # Its λ was absolute. That setting is gone, and naming it brings the warning.
-    first = _FIRST_ADVERSARY | {"relative": False}
-    return {**settings, "adversary": first | adversary, "model": {"projection": None} | model}
+    logger.warning("This config is of version 1, whose λ was absolute: %s.", _REMOVED["adversary.relative"][1])
+    return {**settings, "adversary": _FIRST_ADVERSARY | adversary, "model": {"projection": None} | model}
 
 
 def earlier_defaults(config: Config, run_format: int) -> dict[str, Any]:

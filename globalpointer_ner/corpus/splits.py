@@ -57,7 +57,7 @@ class Splits:
 
     Attributes:
         train: The gold training documents, or the weak ones if there is no gold.
-        dev: The same list as `train` if there is too little data to hold any out.
+        dev: The same list as `train` if nothing is held out.
         dev_held_out: Whether the config gave no dev.
         held_out: Dev with the labels that its files have, if it was taken from train.
         divided: The long documents that were cut into passages, most of which are in `train`.

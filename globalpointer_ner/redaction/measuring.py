@@ -48,7 +48,7 @@ def read_dev(model: Tagger | str | os.PathLike[str], tagger: Tagger) -> list[Doc
     except DataError as error:
         raise DataError("the run's data can no longer be read", error.location, hint) from None
     if not dev:
-        raise UsageError("--recall needs labelled data, and the model is not in a run's folder", hint=hint)
+        raise UsageError("--recall needs labelled data, and the model is not in a run that has dev data", hint=hint)
     return dev
 
 

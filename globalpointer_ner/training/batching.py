@@ -125,11 +125,6 @@ class Step:
                 tokens[example.language] += len(example)
         return cls(parts, texts, tokens)
 
-    @property
-    def entities(self) -> int:
-        """The number of entities in its labelled windows."""
-        return sum(len(example.gold) for part in self.parts if part.kind == "labelled" for example in part.examples)
-
     def pieces(self, rank: int, processes: int, passes: int) -> Iterator[Part]:
         """This process's rows of each part, in up to so many passes."""
         for part in self.parts:

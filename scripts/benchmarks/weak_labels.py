@@ -48,7 +48,7 @@ def main() -> None:
             if arm != "gold":
                 weak = random_labels if arm == "nonsense" else gp.read_documents(arguments.folder / f"{arm}.conll")
                 train.append({"documents": weak[:WEAK_SENTENCES], "weak": True})
-                training["epochs"] = "auto" if arguments.minutes else 3
+                training["epochs"] = "auto" if arguments.minutes else 5
             with tempfile.TemporaryDirectory() as folder:
                 data = {"train": train, "dev": gold[100:], "test": clean[WEAK_SENTENCES:]}
                 model = {} if arguments.minutes else SMALL_ENCODER

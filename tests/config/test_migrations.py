@@ -33,11 +33,12 @@ def test_a_removed_setting_opens_and_warns_if_it_had_an_effect(tmp_path, caplog,
         assert (f"`{section}.{key}: " in caplog.text) == (value == other)
 
 
-def test_the_automatic_weight_of_translations_is_now_the_learned_one(tmp_path, caplog):
+def test_the_automatic_weight_of_translations_keeps_its_value(tmp_path, caplog):
     config = opened(tmp_path, caplog, "translation_consistency: {weight: auto}")
-    assert config.translation_consistency.weight == "learned"
+    assert config.translation_consistency.weight == 0.5
 
 
 def test_a_number_for_lambda_in_version_1_is_told_of_its_new_unit(tmp_path, caplog):
-    assert opened(tmp_path, caplog, "version: 1\nadversary: {weight: 0.1}").adversary.loss == "reversal"
+    adversary = opened(tmp_path, caplog, "version: 1\nadversary: {weight: 0.1}").adversary
+    assert (adversary.loss, adversary.start) == ("reversal", 0)
     assert "λ always counts in units of the task loss" in caplog.text

@@ -7,7 +7,7 @@ from globalpointer_ner import Document, Entity, Span, redact
 from globalpointer_ner.taggers.protocol import Tagger
 
 from support.corpus import write_jsonl
-from support.running import gpner, logs_to
+from support.running import gpner, logs_to, train
 
 
 def labelled(text, *names):
@@ -96,6 +96,11 @@ def test_the_chosen_threshold_is_the_one_that_redacts(tmp_path):
 
     assert copy() == "Berg 0.012"
     assert copy(recall=0.9, data=scored(0.015)) == "[PER 1] 0.012"
+
+
+def test_the_recall_is_never_measured_on_the_training_text(tmp_path, encoder):
+    run = train(tmp_path, encoder, {"data.dev": [], "data.dev_share": 0})
+    gpner("redact", "--recall", "0.99", "--model", run).refused("dev data", "--data")
 
 
 def test_without_data_the_recall_is_measured_on_the_runs_dev(run):

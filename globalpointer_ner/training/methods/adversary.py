@@ -4,7 +4,7 @@ that the head reads, with loss L_adv.
     minimise L  subject to  L_adv ≥ ε       Lagrangian: L + λ · (ε − L_adv), λ ≥ 0
     the classifier learns   L_adv(stopgrad z)
     the model learns        L + λ · L̄ · C(z), where C is the confusion loss, or −L_adv for plain reversal
-    each step               λ ← clip(λ + rate · (ε − L_adv) / ln K, 0, max_weight), damped as in `Multiplier`
+    each step               λ ascends (ε − L_adv) / ln K, smoothed and damped as in `Multiplier.learned`
 
 Chance loss is ln K for K languages. A good classifier never does worse, so ε is a fraction of it, or λ could only rise.
 L̄ is the recent mean of L. With it and ln K, λ means the same for any number of labels or languages, early or late.
@@ -66,6 +66,7 @@ class Adversary(Method):
 
     def __init__(self, settings: schema.Adversary, dataset: Dataset) -> None:
         super().__init__(settings, dataset)
+        self.provisional_until = settings.start
         self.languages = dataset.languages
         self.label_count = len(dataset.settings.labels) + 1  # The first is for no entity.
         self.learning_rate = settings.learning_rate

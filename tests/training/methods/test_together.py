@@ -1,3 +1,4 @@
+import json
 import math
 
 import pytest
@@ -5,6 +6,7 @@ import torch
 from safetensors.torch import load_file
 
 from globalpointer_ner.config import Config
+from globalpointer_ner.training import trainer
 from globalpointer_ner.training.methods import METHODS
 
 from support.learning import toy_state
@@ -48,3 +50,17 @@ def test_every_method_at_once_logs_its_terms_and_saves_no_adversary(tmp_path, en
     assert (run / "adversary.png").exists()
     added = {name.split(".")[0] for name in load_file(run / "model/head.safetensors")}
     assert added == {name.split(".")[0] for name in load_file(model / "head.safetensors")} | {"projection"}
+
+
+@pytest.mark.parametrize("name", ["adversary", "translation_consistency"])
+def test_no_model_from_before_a_method_for_languages_began_is_kept(tmp_path, encoder, monkeypatch, name):
+    validate, falling = trainer.validate, iter([0.9, 0.8, 0.7, 0.6, 0.5, 0.4])
+
+    def ever_worse(*arguments):
+        scores, settings = validate(*arguments)
+        return scores | {"f1": next(falling)}, settings
+
+    monkeypatch.setattr(trainer, "validate", ever_worse)
+    run = train(tmp_path, encoder, {f"{name}.start": 0.5, "training.eval_steps": 1, "training.patience": 1})
+    summary = json.loads((run / "summary.json").read_text())
+    assert (summary["best_step"], summary["steps"]) == (4, 5)

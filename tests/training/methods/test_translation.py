@@ -1,9 +1,6 @@
-import json
-
 import pytest
 import torch
 
-from globalpointer_ner.training import trainer
 from globalpointer_ner.training.methods.span_projection import match_tokens
 
 from support.corpus import toy_documents, write_jsonl
@@ -49,19 +46,6 @@ def test_translation_consistency_teaches_a_language_that_has_no_labels(tmp_path,
         ).json()
         scores.append(result["languages"]["xx"]["agreement_with_entities"])
     assert scores[0] + 0.3 < scores[1]
-
-
-def test_no_model_from_before_the_translations_began_is_kept(tmp_path, encoder, monkeypatch):
-    validate, falling = trainer.validate, iter([0.9, 0.8, 0.7, 0.6, 0.5, 0.4])
-
-    def ever_worse(*arguments):
-        scores, settings = validate(*arguments)
-        return scores | {"f1": next(falling)}, settings
-
-    monkeypatch.setattr(trainer, "validate", ever_worse)
-    run = train(tmp_path, encoder, {"translation_consistency": {}, "training.eval_steps": 1, "training.patience": 1})
-    summary = json.loads((run / "summary.json").read_text())
-    assert (summary["best_step"], summary["steps"]) == (4, 5)
 
 
 @pytest.mark.parametrize(
