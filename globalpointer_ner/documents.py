@@ -125,3 +125,8 @@ def overlaps(spans: Iterable[Span]) -> tuple[list[Span], list[Span]]:
             contained.append(span)
         open_ends.append(span.end)
     return contained, crossing
+
+
+def labels_of(documents: Iterable[Document]) -> frozenset[str]:
+    """The labels that these documents use."""
+    return frozenset(span.label for document in documents for span in document.spans)

@@ -10,9 +10,8 @@ from globalpointer_ner.api.documents import Given, sources
 from globalpointer_ner.api.training import Run, train
 from globalpointer_ner.config import Config, Source, apply_overrides
 from globalpointer_ner.config.loading import config_from
-from globalpointer_ner.corpus.coverage import labels_of
 from globalpointer_ner.corpus.splits import Splits, read_splits
-from globalpointer_ner.documents import Document
+from globalpointer_ner.documents import Document, labels_of
 from globalpointer_ner.errors import Findings, UsageError
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.io.sources import read_documents

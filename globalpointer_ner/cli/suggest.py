@@ -9,6 +9,7 @@ from globalpointer_ner.cli import console, options
 from globalpointer_ner.cli.highlight import highlight
 from globalpointer_ner.cli.input_protection import protect_inputs
 from globalpointer_ner.cli.output import deliver
+from globalpointer_ner.documents import labels_of
 from globalpointer_ner.errors import Findings
 
 
@@ -45,6 +46,6 @@ def suggest(
     if to or output or not sys.stdout.isatty():
         deliver(chosen, form, output, Findings())
         return
-    labels = sorted({span.label for document in chosen for span in document.spans})
+    labels = sorted(labels_of(chosen))
     for document in chosen:
         console.out.print(highlight(document, labels), soft_wrap=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from globalpointer_ner.corpus.groups import MANY_FILES, members
-from globalpointer_ner.documents import Document
+from globalpointer_ner.documents import Document, labels_of
 from globalpointer_ner.errors import Findings, suggest
 
 # A label is common once other batches have this many examples.
@@ -56,11 +56,6 @@ def within_coverage(document: Document) -> Document:
     return document if len(kept) == len(document.spans) else replace(document, entities=kept)
 
 
-def labels_of(documents: Iterable[Document]) -> frozenset[str]:
-    """The labels that these documents use."""
-    return frozenset(span.label for document in documents for span in document.spans)
-
-
 def annotated_only_for(labels: frozenset[str], documents: Iterable[Document]) -> list[Document]:
     """The documents, with these `labels` on each whose source declares none."""
     return [replace(document, labels=labels) if document.labels is None else document for document in documents]
@@ -96,7 +91,7 @@ def audit_coverage(sources: Sources, findings: Findings) -> None:
 
 def audit_declared_labels(sources: Sources, findings: Findings) -> None:
     """Report each label that a source's `labels` names and no source has."""
-    present = {span.label for own in sources.values() for document in own for span in document.spans}
+    present = labels_of(document for own in sources.values() for document in own)
     for name, own in sources.items():
         for label in sorted({label for document in own for label in document.labels or ()} - present):
             message = f"`labels` names {label}, which no source has. {suggest(label, sorted(present))}"

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from globalpointer_ner.config.schema import Data
 from globalpointer_ner.corpus.coverage import within_coverage
-from globalpointer_ner.documents import Document, Span, outer_first
+from globalpointer_ner.documents import Document, Span, labels_of, outer_first
 from globalpointer_ner.errors import ConfigError, Findings, suggest
 from globalpointer_ner.storage.model_folder import ModelSettings
 
 
-def label_mapping(data: Data, present: set[str]) -> dict[str, str | None]:
+def label_mapping(data: Data, present: frozenset[str]) -> dict[str, str | None]:
     """The labels that change, each with its new name, or None if it is left out. Filters see the new names."""
     renamed = {label: data.rename_labels.get(label, label) for label in sorted(present)}
     for setting, known in (("rename_labels", present), ("keep_labels", None), ("drop_labels", None)):
@@ -39,7 +39,7 @@ def relabel_for_model(
     documents: Sequence[Document], settings: ModelSettings | None, findings: Findings
 ) -> list[Document]:
     """Gold with the renaming and filtering of the config that trained the model."""
-    present = {span.label for document in documents for span in document.spans}
+    present = labels_of(documents)
     mapping = _mapping_for(settings, present) if settings else {}
     if changed := sorted(present & set(mapping)):
         message = f"{', '.join(changed)}: renamed or left out, as in the config that trained the model"
@@ -47,7 +47,7 @@ def relabel_for_model(
     return [within_coverage(relabel(document, mapping)) for document in documents]
 
 
-def _mapping_for(settings: ModelSettings, present: set[str]) -> dict[str, str | None]:
+def _mapping_for(settings: ModelSettings, present: frozenset[str]) -> dict[str, str | None]:
     # Format 1 wrote its held-out documents with their new labels, which must not be renamed once more.
     if settings.legacy.held_out_relabelled and not (present - set(settings.labels)) & set(settings.relabel):
         return {}

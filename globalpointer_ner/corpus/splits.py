@@ -12,7 +12,6 @@ from globalpointer_ner.corpus.coverage import (
     annotated_only_for,
     audit_declared_labels,
     infer_coverage,
-    labels_of,
     within_coverage,
 )
 from globalpointer_ner.corpus.duplicates import ScoredTexts, text_key
@@ -22,7 +21,7 @@ from globalpointer_ner.corpus.labels import label_mapping, relabel
 from globalpointer_ner.corpus.migrations import ScoredTextsV1, hold_out_v1
 from globalpointer_ner.corpus.passages import Passage, cut_passages
 from globalpointer_ner.corpus.weak import WeakData, weak_data, weak_passages
-from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document
+from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document, labels_of
 from globalpointer_ner.errors import DataError, Findings
 from globalpointer_ner.io.catalog import DATASET_PREFIX, find_dataset
 from globalpointer_ner.io.formats.hub import HUB_PREFIX, split_names
@@ -164,7 +163,7 @@ def read_labelled_data(data: Data, findings: Findings) -> LabelledData:
     sources["train"] = [source for source in sources["train"] if not source.weak]
     read = {split: _read_each(own, findings) for split, own in sources.items()}
     everything = (document for split in read.values() for own in split.values() for document in own)
-    mapping = label_mapping(data, {span.label for document in everything for span in document.spans})
+    mapping = label_mapping(data, labels_of(everything))
 
     def mapped(documents: Iterable[Document]) -> list[Document]:
         return [relabel(document, mapping, data.language) for document in documents]

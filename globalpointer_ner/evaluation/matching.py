@@ -3,7 +3,7 @@
 from collections import Counter, deque
 from collections.abc import Sequence
 
-from globalpointer_ner.documents import Document, Span
+from globalpointer_ner.documents import Document, Span, labels_of
 from globalpointer_ner.errors import DataError, Findings, shell_quote
 
 
@@ -29,7 +29,7 @@ def audit_labels(
     gold: Sequence[Document], predictions: Sequence[Sequence[Span] | None], name: str, findings: Findings
 ) -> None:
     """Report predictions that cannot be right because their labels have other names than gold's."""
-    wanted = {span.label for document in gold for span in document.spans}
+    wanted = labels_of(gold)
     found = Counter(span.label for spans in predictions for span in spans or ())
     same_place: Counter[tuple[str, str]] = Counter()
     for document, spans in zip(gold, predictions, strict=True):

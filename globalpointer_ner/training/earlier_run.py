@@ -6,10 +6,10 @@ from pathlib import Path
 
 from globalpointer_ner.config import Config
 from globalpointer_ner.config.loading import config_from
-from globalpointer_ner.corpus.coverage import annotated_only_for, labels_of
+from globalpointer_ner.corpus.coverage import annotated_only_for
 from globalpointer_ner.corpus.duplicates import ScoredTexts, text_key
 from globalpointer_ner.corpus.splits import Splits, content_digest, read_splits
-from globalpointer_ner.documents import Document
+from globalpointer_ner.documents import Document, labels_of
 from globalpointer_ner.errors import Findings, GpnerError
 from globalpointer_ner.inference.calibration import MIN_ENTITIES
 from globalpointer_ner.storage.model_folder import find_model, read_settings

@@ -85,6 +85,8 @@ def run_trials(trials: Sequence[Trial], overwrite: bool, keep_models: bool) -> N
             if "--resume" in (error.hint or ""):
                 error.hint = "Run the same command again, without any --overwrite, to continue."
             raise
+        if is_main_process() and "dev" not in folder.read(folder.summary):
+            raise UsageError("these runs have no dev data, so none can be called best", hint="Give `data.dev`.")
 
 
 def summarise(arms: Arms, trials: Sequence[Trial]) -> dict[str, Any]:
@@ -92,8 +94,6 @@ def summarise(arms: Arms, trials: Sequence[Trial]) -> dict[str, Any]:
     runs: dict[str, list[dict[str, float]]] = {name: [] for name in arms}
     for trial in trials:
         runs[trial.arm].append(dict(_measures(RunFolder(trial.config.output_dir))))
-    if not all("dev_f1" in run for own in runs.values() for run in own):
-        raise UsageError("these runs have no dev data, so none can be called best", hint="Give `data.dev`.")
     compared = compare_arms(runs)
     return {
         "format_version": FORMAT_VERSION,

@@ -36,6 +36,12 @@ def test_a_sweep_compares_arms_by_dev_and_resumes(tmp_path, encoder):
     assert again.err.count("nothing to resume") == 3 and f"{100 * fmean(long):.2f} ±" in again.out
 
 
+def test_a_sweep_without_dev_stops_after_its_first_run(tmp_path, encoder):
+    config = toy_config(tmp_path, encoder, {"data.dev": [], "data.dev_share": 0})
+    gpner("sweep", "--config", config, "--seeds", 2).refused("no dev data")
+    assert [path.name for path in tmp_path.glob("run/sweep/base/*")] == ["seed-0"]
+
+
 def test_a_bad_arm_is_refused_before_any_run(tmp_path, encoder):
     gpner("sweep", "--config", toy_config(tmp_path, encoder), "--vary", "rdrop.weight=0,-1").refused("rdrop.weight")
     gpner("sweep", "--config", tmp_path / "config.yaml", "--vary", "rdrop.weight").refused("KEY=A,B")

@@ -11,6 +11,7 @@ from globalpointer_ner.config.loading import config_from
 from globalpointer_ner.config.schema import CONFIG_VERSION
 from globalpointer_ner.config.yaml_text import dump_yaml
 from globalpointer_ner.corpus.splits import Splits, read_splits
+from globalpointer_ner.documents import labels_of
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.io.catalog import DATASET_PREFIX, DATASETS
 from globalpointer_ner.io.formats.hub import HUB_PREFIX
@@ -41,7 +42,7 @@ def make_first_config(source: Source, findings: Findings, more_data: Mapping[str
     methods = [method for key, method in _METHOD_FOR.items() if key in data]
     config = config_from({"data": data, **{method: {} for method in methods}})
     splits = read_splits(config.data, findings)
-    labels = {span.label for document in splits.train for span in document.spans}
+    labels = labels_of(splits.train)
     name = re.sub(r"\W+", "-", Path(source.path.removeprefix(DATASET_PREFIX)).stem).strip("-") or "model"
     minutes, choices = _choices(config, splits)
     summary = [f"{len(splits.train):,} training documents and {len(labels)} label{'' if len(labels) == 1 else 's'}."]

@@ -7,9 +7,8 @@ from typing import Any
 
 from globalpointer_ner.config import Config
 from globalpointer_ner.config.schema import Data
-from globalpointer_ner.corpus.coverage import labels_of
 from globalpointer_ner.corpus.splits import Splits
-from globalpointer_ner.documents import Document
+from globalpointer_ner.documents import Document, labels_of
 from globalpointer_ner.encoding.pretrained import Pretrained
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.io.catalog import DATASET_PREFIX, DATASETS

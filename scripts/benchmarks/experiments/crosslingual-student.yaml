@@ -9,7 +9,7 @@ data:
 model:
   encoder: FacebookAI/xlm-roberta-base
 training:
-  epochs: 2
-  batch_tokens: 512
+  epochs: 1
+  batch_tokens: 384
   freeze_embeddings: true
   eval_steps: end
