@@ -56,9 +56,6 @@ def plan_trials(config_path: Path, overrides: Sequence[str], arms: Arms, seeds: 
     base = load_config(config_path, common)
     folder = Path(base.output_dir).expanduser() / "sweep"
     configs = {name: load_config(config_path, _on_top(common, changes)) for name, changes in arms.items()}
-    if len({frozenset(config.method_sections()) for config in configs.values()}) > 1:
-        # An arm without a method is then the others' baseline, to which the time budget must add none.
-        configs = {name: with_changes(config, {"rdrop": config.rdrop}) for name, config in configs.items()}
     trials = []
     for seed, (name, config) in itertools.product(range(base.seed, base.seed + seeds), configs.items()):
         own = {"seed": seed, "output_dir": str(folder / _slug(name) / f"seed-{seed}")}

@@ -5,11 +5,6 @@ from statistics import fmean
 
 import pytest
 
-from globalpointer_ner.corpus.splits import read_splits
-from globalpointer_ner.errors import Findings
-from globalpointer_ner.training.planning import costs
-from globalpointer_ner.training.planning.methods import plan_methods
-from globalpointer_ner.training.planning.presets import PRESETS
 from globalpointer_ner.training.step import TrainingState
 from globalpointer_ner.training.sweep import plan_trials
 
@@ -60,16 +55,6 @@ def test_a_bad_arm_is_refused_before_any_run(tmp_path, encoder):
 def test_an_arm_changes_only_what_it_names(tmp_path, overrides, arm, expected):
     _, (trial,) = plan_trials(toy_config(tmp_path, "unused"), overrides, {"arm": arm}, 1)
     assert trial.config.model_dump(exclude_unset=True)["rdrop"] == expected
-
-
-@pytest.mark.parametrize(("other", "planned"), [({"rdrop": {}}, False), ({"vat": {}}, False), ({"seed": 3}, True)])
-def test_a_baseline_for_methods_gets_no_r_drop_from_the_budget(tmp_path, monkeypatch, other, planned):
-    monkeypatch.setattr(costs, "multiply_rate", lambda *_: 1e13)
-    path = toy_config(tmp_path, "auto", {"training.max_steps": None})
-    _, (plain, second) = plan_trials(path, [], {"plain": {}, "other": other}, 1)
-    splits = read_splits(plain.config.data, Findings())
-    assert ("rdrop" in plan_methods(plain.config, splits, PRESETS["English"][-1], Findings())) == planned
-    assert bool(second.config.rdrop) == ("rdrop" in other)
 
 
 def test_an_arm_that_names_other_data_keeps_its_reading_options(tmp_path):

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Collection
 from functools import cache
 
 import torch
@@ -38,15 +37,15 @@ def run_seconds(config: Config, preset: Preset, trained: float, scored: float) -
     """The time to train on so many tokens, with the config's methods, and to score so many."""
     if has_gpu(config.training.device):
         return 0.0
-    return trained * _seconds_a_token(config, preset, sections_in_use(config)) + scored / tagging_rate(preset)
+    return trained * _seconds_a_token(config, preset) + scored / tagging_rate(preset)
 
 
-def affordable_tokens(config: Config, splits: Splits, preset: Preset, methods: Collection[str]) -> float:
-    """How many tokens the budget has time to train on with these methods. A GPU is taken to have time for any."""
+def affordable_tokens(config: Config, splits: Splits, preset: Preset) -> float:
+    """How many tokens the budget has time to train on. A GPU is taken to have time for any."""
     if has_gpu(config.training.device):
         return math.inf
     scoring = count_tokens([*splits.dev, *splits.test]) / tagging_rate(preset)
-    return (budget_seconds(config) - scoring) / _seconds_a_token(config, preset, methods)
+    return (budget_seconds(config) - scoring) / _seconds_a_token(config, preset)
 
 
 def tagging_rate(preset: Preset) -> float:
@@ -62,9 +61,9 @@ def multiply_rate(precision: str, width: int) -> float:
     return min(MOST_BF16_GAIN * full, _measure_rate(torch.bfloat16, torch.get_num_threads()))
 
 
-def _seconds_a_token(config: Config, preset: Preset, methods: Collection[str]) -> float:
-    """The time to train on one token with these methods, at 6 FLOP for each weight."""
-    passes = 1 + sum(METHODS[name].cost for name in methods)
+def _seconds_a_token(config: Config, preset: Preset) -> float:
+    """The time to train on one token with the config's methods, at 6 FLOP for each weight."""
+    passes = 1 + sum(METHODS[name].cost for name in sections_in_use(config))
     rate = EFFICIENCY * multiply_rate(config.training.precision, preset.width)
     return 6 * (preset.weights + TOKEN_OVERHEAD) * passes / rate
 

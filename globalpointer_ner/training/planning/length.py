@@ -1,7 +1,6 @@
 """The size of a batch, and the run's length as far as it is known before the clock runs."""
 
 import math
-from collections.abc import Collection
 from dataclasses import dataclass
 
 from globalpointer_ner.config import Config
@@ -55,7 +54,7 @@ def default_epochs(tokens: int, batch_tokens: int) -> int:
     return min(MAX_EPOCHS, max(MIN_EPOCHS, math.ceil(WANTED_STEPS * batch_tokens / max(1, tokens))))
 
 
-def plan_batch_tokens(config: Config, splits: Splits, preset: Preset | None, methods: Collection[str]) -> int:
+def plan_batch_tokens(config: Config, splits: Splits, preset: Preset | None) -> int:
     """The tokens in a batch: half the default for a short run on a CPU, and more on a GPU if enough steps remain."""
     training = config.training
     batch = training.batch_tokens
@@ -66,6 +65,6 @@ def plan_batch_tokens(config: Config, splits: Splits, preset: Preset | None, met
         while batch < LARGEST_GPU_BATCH and MIN_EPOCHS * tokens >= WANTED_STEPS * 2 * batch:
             batch *= 2
         return batch
-    if preset and not names_length(training) and affordable_tokens(config, splits, preset, methods) < SHORT_RUN_TOKENS:
+    if preset and not names_length(training) and affordable_tokens(config, splits, preset) < SHORT_RUN_TOKENS:
         return batch // 2
     return batch

@@ -10,29 +10,18 @@ from globalpointer_ner.nn.encoder import dropout_rates
 from globalpointer_ner.training.distillation.mention_swapping import enough_tokens
 from globalpointer_ner.training.distillation.teacher import TeacherSpeed, raw_text
 from globalpointer_ner.training.methods import METHODS, sections_in_use
-from globalpointer_ner.training.planning.costs import affordable_tokens
-from globalpointer_ner.training.planning.encoder_choice import names_length
-from globalpointer_ner.training.planning.presets import Preset, count_tokens, language_kind
+from globalpointer_ner.training.planning.presets import count_tokens
 
-# R-Drop is for corpora under this size, given time for this many plain epochs. It has gained on corpora of up to
-# 1,000 short texts; where the gain ends is not measured, so the size is a judgement.
-FEW_TOKENS = 40_000
-CONVERGED_EPOCHS = 20
 FALLBACK_DROPOUT = 0.1
 
 
-def plan_methods(
-    config: Config, splits: Splits, preset: Preset | None, findings: Findings
-) -> dict[str, schema.MethodSection]:
-    """The sections of the methods that are on, by name. `preset` is the encoder, if the plan chose it."""
+def plan_methods(config: Config, splits: Splits, findings: Findings) -> dict[str, schema.MethodSection]:
+    """The sections of the methods that are on, by name."""
     methods = sections_in_use(config)
-    if preset and _suits_rdrop(config, splits, preset):
-        logger.info("So little data leaves time for R-Drop. `rdrop: null` turns it off.")
-        methods["rdrop"] = schema.RDrop(weight="learned")
     if (distillation := config.distillation) and distillation.weight and distillation.swaps == "auto":
         methods["distillation"] = distillation.model_copy(update={"swaps": _swaps(config, splits)})
     _warn_of_unused_text(config, splits, findings)
-    return {name: methods[name] for name in METHODS if name in methods}
+    return methods
 
 
 def plan_dropout(wanted: float | None, pretrained: Pretrained, methods: Collection[str]) -> float | None:
@@ -47,17 +36,6 @@ def plan_dropout(wanted: float | None, pretrained: Pretrained, methods: Collecti
         logger.info("This encoder has no dropout, which `%s` needs; using `model.dropout: %s`.", name, FALLBACK_DROPOUT)
         return FALLBACK_DROPOUT
     return wanted
-
-
-def _suits_rdrop(config: Config, splits: Splits, preset: Preset) -> bool:
-    """Whether the data is so small that there is time for R-Drop. It lost on Chinese.
-
-    A config that names any method, even to switch it off, has made its own choice.
-    """
-    if names_length(config.training) or config.model_fields_set & METHODS.keys():
-        return False
-    most_tokens = min(FEW_TOKENS, affordable_tokens(config, splits, preset, ()) / CONVERGED_EPOCHS)
-    return count_tokens(splits.taught) <= most_tokens and language_kind(splits.taught) != "Chinese"
 
 
 def _swaps(config: Config, splits: Splits) -> int:

@@ -35,13 +35,13 @@ def make_plan(config: Config, splits: Splits, stopwatch: Stopwatch, revision: st
     layers = preset.layers if preset else config.model.layers
     pretrained = load_pretrained(str(find_model(name).resolve()) if start_from else name, revision)
     findings = Findings()
-    methods = plan_methods(config, splits, preset, findings)
+    methods = plan_methods(config, splits, findings)
     model = plan_model(config, splits, pretrained, methods, findings)
     findings.log()
     with stopwatch.paused():
         encoder = load_encoder(pretrained.name, pretrained.config, layers, revision=pretrained.revision)
 
-    batch_tokens = plan_batch_tokens(config, splits, preset, methods)
+    batch_tokens = plan_batch_tokens(config, splits, preset)
     top_up = _is_top_up(splits)
     length = plan_length(config, splits, batch_tokens, top_up)
     dev = [] if splits.dev_is_train else splits.dev

@@ -1,6 +1,5 @@
 """Speeds are given here, not measured, so that no test depends on the clock."""
 
-from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -8,7 +7,6 @@ import torch
 
 from globalpointer_ner.config.loading import config_from
 from globalpointer_ner.corpus.splits import Splits, read_splits
-from globalpointer_ner.corpus.weak import weak_data
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.training.clock import Stopwatch
@@ -37,8 +35,8 @@ def plan(monkeypatch, count=1000, text=ENGLISH, rate=1.5e11, **sections):
     monkeypatch.setattr(costs, "multiply_rate", lambda *_: rate)
     config, splits = config_from({"data": {"train": "unused"}, **sections}), data([Document(text)] * count)
     preset = choose_preset(config, splits)
-    methods = plan_methods(config, splits, preset, Findings())
-    return SimpleNamespace(preset=preset, methods=methods, batch=plan_batch_tokens(config, splits, preset, methods))
+    methods = plan_methods(config, splits, Findings())
+    return SimpleNamespace(preset=preset, methods=methods, batch=plan_batch_tokens(config, splits, preset))
 
 
 def size_rank(chosen):
@@ -90,26 +88,9 @@ def test_text_in_a_language_without_labels_gets_a_deeper_encoder_with_fixed_embe
         assert toy_plan(monkeypatch, encoder, raw).training.freeze_embeddings == frozen
 
 
-def test_r_drop_gets_the_time_that_small_data_cannot_use(monkeypatch):
-    assert plan(monkeypatch, 100).methods["rdrop"].weight == "learned"
-    for other in (
-        {"count": 100, "rate": 1e10},
-        {"count": 10_000, "rate": 1e14},
-        {"count": 100, "text": "我在北京上班"},
-        {"count": 100, "rdrop": None},
-        {"count": 100, "vat": {}},
-        {"count": 100, "training": {"epochs": 30}},
-    ):
-        assert "rdrop" not in plan(monkeypatch, **other).methods, other
-
-
-def test_much_weakly_labelled_text_beside_a_little_gold_leaves_no_time_for_r_drop(monkeypatch):
-    monkeypatch.setattr(costs, "multiply_rate", lambda *_: 1.5e11)
-    config = config_from({"data": {"train": "unused"}})
-    gold = data([Document(ENGLISH)] * 100)
-    weak = weak_data({"llm": [Document(f"{ENGLISH} {number}", ()) for number in range(3000)]}, gold.train, [])
-    for splits, expected in ((gold, True), (replace(gold, weak=weak), False)):
-        assert ("rdrop" in plan_methods(config, splits, choose_preset(config, splits), Findings())) == expected
+def test_small_data_gets_r_drop_only_if_the_config_names_it(monkeypatch):
+    assert "rdrop" not in plan(monkeypatch, 100).methods
+    assert "rdrop" in plan(monkeypatch, 100, rdrop={}).methods
 
 
 def test_what_the_config_names_is_kept(monkeypatch):
@@ -139,10 +120,10 @@ def test_dev_chooses_a_model_only_as_far_as_its_entities_allow(monkeypatch, enco
     assert (training.dev_margin, training.patience) == (margin, patience)
 
 
-def test_r_drop_that_the_plan_chose_is_trained_repeated_and_resumed(tmp_path, encoder, monkeypatch, fake_time):
+def test_a_timed_run_with_a_learned_weight_is_repeated_and_resumed(tmp_path, encoder, monkeypatch, fake_time):
     monkeypatch.setattr(encoder_choice, "choose_encoder", lambda *_: Preset(str(encoder), None, 16, 1, 1))
     monkeypatch.setattr(costs, "multiply_rate", lambda *_: 1e12)
-    timed = {"training.max_steps": None, "training.minutes": 1}
+    timed = {"training.max_steps": None, "training.minutes": 1, "rdrop.weight": "learned"}
     run = train(tmp_path, "auto", timed)
     expected = weights(run)
     assert any("rdrop_divergence" in event for event in events(run))
