@@ -1,6 +1,6 @@
-"""How models fare when CoNLL-2003 is written in other ways: in one case, on lines, wrapped, and as lists of names.
+"""How models fare when a corpus is written in other ways: in one case, on lines, wrapped, and as lists of names.
 
-python scripts/benchmarks/written_text.py MODEL... [--split dev] [--sentences N]
+python scripts/benchmarks/written_text.py MODEL... [--data dataset:conll2002-nl:dev] [--sentences N]
 """
 
 import argparse
@@ -59,20 +59,21 @@ def names_found(recognizer: Recognizer, groups: Sequence[Sequence[str]], layout:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="+")
-    parser.add_argument("--split", default="test")
+    parser.add_argument("--data", default="dataset:conll2003:test")
     parser.add_argument("--sentences", type=int, help="score only the first ones")
     arguments = parser.parse_args()
-    sentences = list(read_documents(Source(path=f"dataset:conll2003:{arguments.split}"), Findings()))
+    sentences = list(read_documents(Source(path=arguments.data), Findings()))
     people = {each.text[span.start : span.end] for each in sentences for span in each.spans if span.label == "PER"}
-    names = random.Random(0).sample(sorted(name for name in people if " " in name), NAMES)
-    groups = [names[start : start + LISTED] for start in range(0, NAMES, LISTED)]
+    full_names = sorted(name for name in people if " " in name)
+    names = random.Random(0).sample(full_names, min(NAMES, len(full_names)))
+    groups = [names[start : start + LISTED] for start in range(0, len(names), LISTED)]
     ways = rewritten(sentences[: arguments.sentences])
     for model in arguments.models:
         recognizer = Recognizer.load(model, threads=1)
         scores = [f"{way} {f1(recognizer, documents):.1f}" for way, documents in ways.items()]
         counts = [f"alone {names_found(recognizer, [[name] for name in names], ('', '', '', ' '))}"]
         counts += [f"{way} {names_found(recognizer, groups, layout)}" for way, layout in LISTS.items()]
-        print(f"{model}\n  F1: {', '.join(scores)}\n  of {NAMES} names: {', '.join(counts)}", flush=True)
+        print(f"{model}\n  F1: {', '.join(scores)}\n  of {len(names)} names: {', '.join(counts)}", flush=True)
 
 
 if __name__ == "__main__":
