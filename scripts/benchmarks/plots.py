@@ -64,9 +64,24 @@ def speed(figure: Figure, rows: Rows) -> None:
     axes.set(ylabel="Test F1", title="CoNLL-2003, from 1,000 labelled sentences unless a name says otherwise")
 
 
+def divergences(figure: Figure, rows: Rows) -> None:
+    names = list(dict.fromkeys(row["Data"] for row in rows))
+    columns = [column for column in rows[0] if column[0].isdigit()]
+    weights = list(map(number, columns))
+    for axes, name in zip(figure.subplots(1, len(names)), names, strict=True):
+        own = [row for row in rows if row["Data"] == name]
+        for row in own:
+            axes.plot(weights, [number(row[column]) for column in columns], "o-", label=row["KL"])
+        axes.axhline(number(own[0]["None"]), color="grey", ls=":", label="No R-Drop")
+        log_scale(axes, "R-Drop's weight", weights)
+        axes.set_title(name)
+    figure.axes[0].set_ylabel("Dev F1")
+    figure.axes[0].legend(frameon=False)
+
+
 def main() -> None:
     page = (DOCS / "results.md").read_text(encoding="utf-8")
-    plots: list[Callable[[Figure, Rows], None]] = [minutes, speed]
+    plots: list[Callable[[Figure, Rows], None]] = [minutes, speed, divergences]
     for draw in plots:
         figure, image = Figure(figsize=(9, 3.6), layout="constrained"), f"{draw.__name__}.png"
         draw(figure, table_above(page, image))

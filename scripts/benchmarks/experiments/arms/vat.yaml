@@ -1,4 +1,3 @@
 # Arms for few-restaurant.yaml. A dearer step means fewer of them, for about the same time.
 plain: {}
-R-Drop: {rdrop.weight: learned, training.max_steps: 600}
 VAT: {vat: {}, training.max_steps: 400}
