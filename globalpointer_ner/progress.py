@@ -42,7 +42,8 @@ def progress_bar(title: str, noun: str = "", shown: bool = True) -> Iterator[Rep
                 last = now
                 count = f"{title} {done:,}" if total is None else f"{title} {done:,} of {total:,}"
                 words = f"{count} {noun}".rstrip() + (f": {note}" if note else "")
-                if total is not None:
+                # The first result may have waited for a whole batch, and says nothing of the pace.
+                if total is not None and done - first.done > 1:
                     words += f", about {duration((total - done) * (now.time - first.time) / (done - first.done))} left"
                 draw(done, total, words)
 

@@ -12,6 +12,7 @@ import torch
 import yaml
 
 import globalpointer_ner as gp
+from globalpointer_ner import progress
 from globalpointer_ner.cli import allocator
 from globalpointer_ner.config import load_config
 from globalpointer_ner.errors import ConfigError, DataError, UsageError
@@ -120,3 +121,12 @@ def test_a_terminal_gets_a_progress_bar(settings, monkeypatch, capsys):
     monkeypatch.setenv("TERM", "xterm")
     run = gp.train(settings)
     assert "Step 6 of 6" in capsys.readouterr().err and json.dumps(run.summary)
+
+
+def test_no_time_is_estimated_from_the_first_result_alone(monkeypatch):
+    lines = []
+    monkeypatch.setattr(progress, "_display", lambda _: (lambda done, total, words: lines.append(words), 0.0))
+    with progress.progress_bar("Tagged") as report:
+        for done in range(3):
+            report(done, 800, "")
+    assert ["left" in line for line in lines] == [False, True]

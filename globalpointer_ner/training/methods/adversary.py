@@ -11,6 +11,7 @@ L̄ is the recent mean of L. With it and ln K, λ means the same for any number 
 
 Tokens are weighted so that every language has the same mix of predicted labels. Otherwise a text's rate of entities
 would give its language away, and the model would hide the language by finding fewer or more of them.
+The confusion loss moves only labelled text. In other text no task loss resists it, and entities would fade.
 """
 
 import math
@@ -120,8 +121,10 @@ class Adversary(Method):
         if self.settings.loss == "reversal":
             losses = self.classifier(tokens, languages, weight)
         else:
-            confusion = weight * self.classifier.confusion(tokens)
-            losses = self.classifier(tokens.detach(), languages) + (confusion - confusion.detach())
+            losses = self.classifier(tokens.detach(), languages)
+            if passes.part.kind == "labelled":
+                confusion = weight * self.classifier.confusion(tokens)
+                losses = losses + (confusion - confusion.detach())
         return (losses * token_weights).sum() / len(totals)
 
     def weighted(self, term: Tensor, weight: float) -> Tensor:

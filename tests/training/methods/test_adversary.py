@@ -10,7 +10,7 @@ from globalpointer_ner.nn.adversary import LanguageAdversary
 from globalpointer_ner.training.methods.adversary import Seen, common_mix_weights, predicted_labels
 
 from support.corpus import toy_documents
-from support.learning import toy_state
+from support.learning import first_passes, toy_state
 from support.running import events, gpner, toy_config, train
 
 
@@ -82,14 +82,22 @@ def test_confusion_is_the_cross_entropy_with_a_uniform_guess_and_trains_no_class
 def test_the_push_on_the_model_follows_the_task_loss_and_the_classifiers_does_not(tmp_path, encoder, loss):
     state = toy_state(tmp_path, encoder, {"adversary.loss": loss, "model.dropout": 0})
     method, norms = state.methods["adversary"], []
+    weights = [next(module.parameters()) for module in (state.objective.model.projection, method.classifier)]
     for task_loss in (0.5, 0.005):
         method.losses.clear()
         method.losses.append(task_loss)
-        state.optimiser.zero_grad()
-        state.gradients(0, unlabelled_step(state), {"adversary": 1.0})
-        modules = state.objective.model.projection, method.classifier
-        norms.append([float(next(module.parameters()).grad.norm()) for module in modules])
+        passes = first_passes(state)
+        norms.append([float(each.norm()) for each in torch.autograd.grad(method.term(passes, 1.0), weights)])
     assert [large / small for large, small in zip(*norms, strict=True)] == pytest.approx([100, 1], rel=1e-3)
+
+
+def test_unlabelled_text_teaches_the_classifier_and_does_not_move_the_model(tmp_path, encoder):
+    state = toy_state(tmp_path, encoder, {"adversary": {}})
+    method = state.methods["adversary"]
+    method.losses.append(1.0)
+    state.gradients(0, unlabelled_step(state), {"adversary": 1.0})
+    assert all(each.grad.any() for each in method.parameters())
+    assert not any(each.grad is not None and each.grad.any() for each in state.objective.model.parameters())
 
 
 def test_the_head_reads_the_narrow_features_that_the_probe_gets_in_a_model_and_its_export(tmp_path, encoder):
