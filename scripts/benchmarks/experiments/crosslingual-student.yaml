@@ -1,5 +1,6 @@
 # A second XLM-R learns from the teacher's labels of Spanish, Dutch and German news, and from no gold.
 # docs/results.md has the commands that make these files. Only English dev labels choose anything.
+output_dir: runs/crosslingual-student
 data:
   train:
     - {path: runs/crosslingual-data/es.jsonl, weak: true, language: es}

@@ -1,4 +1,5 @@
 # XLM-R from all of CoNLL-2003's English labels, with no method. It is the teacher of crosslingual-student.yaml.
+output_dir: runs/crosslingual-teacher
 data:
   train: dataset:conll2003:train
   dev: {path: "dataset:conll2003:dev", sample: 300}
