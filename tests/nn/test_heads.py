@@ -32,21 +32,22 @@ def by_loops(head, states, label, start, end):
     return score
 
 
+def first_scores(kind, size):
+    torch.manual_seed(0)
+    head = kind(32, 3, size, rope=True)
+    head.expect_few_entities()
+    return head(torch.randn(2, 40, 32), 8)[:, :, :32]
+
+
 @pytest.mark.parametrize("size", [8, 16, 64])
 def test_a_new_head_can_start_from_few_entities(size):
-    torch.manual_seed(0)
-    head = GlobalPointer(32, 3, size, rope=True)
-    head.expect_few_entities()
-    scores = head(torch.randn(2, 40, 32), 8)[:, :, :32]
+    scores = first_scores(GlobalPointer, size)
     assert scores.mean().item() == pytest.approx(-6, abs=0.5) and scores.max() < 0
 
 
 @pytest.mark.parametrize("size", [8, 16, 64])
 def test_a_new_efficient_head_starts_from_the_same_prior(size):
-    torch.manual_seed(0)
-    head = EfficientGlobalPointer(32, 3, size, rope=True)
-    head.expect_few_entities()
-    scores = head(torch.randn(2, 40, 32), 8)[:, :, :32]
+    scores = first_scores(EfficientGlobalPointer, size)
     assert scores.mean().item() == pytest.approx(-6, abs=0.5) and scores.std() < 1.5
 
 

@@ -44,8 +44,7 @@ RECENT_STEPS = 8
 EXTRA_STEP_TOKENS = 512
 # L̄ is the mean over so many steps.
 LOSS_STEPS = 20
-# A token counts as part of an entity above this logit. A model is less sure in a new language, and its doubtful
-# tokens should come to look like entities, not like other words.
+# A token counts as part of an entity above this logit, which is low because a model is less sure in a new language.
 PLAUSIBLE = -2.0
 
 
@@ -78,10 +77,7 @@ class Adversary(Method):
         self.rehearsal = torch.optim.Adam(self.classifier.parameters(), lr=settings.learning_rate)
         self.seen: list[Seen] = []
         self.recent: deque[Seen] = deque(maxlen=RECENT_STEPS)
-        if settings.weight == "learned":
-            self.multiplier = Multiplier.learned(settings.rate, settings.max_weight, settings.damping)
-        else:
-            self.multiplier = Multiplier.fixed(settings.weight)
+        self.multiplier = Multiplier.for_setting(settings.weight, settings.rate, settings.max_weight, settings.damping)
 
     @classmethod
     def is_on(cls, settings: schema.Adversary) -> bool:

@@ -1,6 +1,7 @@
 """Lagrange multipliers: weights that are learned by gradient ascent, so that a constraint holds."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 # A learned weight follows the running mean of its violation, with this much weight on the past.
 SMOOTHING = 0.9
@@ -45,6 +46,13 @@ class Multiplier:
         """
         gain = 1 / (1 / rate + FEWEST_STEPS / cap)
         return cls(gain, cap, damping, min(first, cap), smoothing=SMOOTHING, floor=first / 4)
+
+    @classmethod
+    def for_setting(
+        cls, weight: float | Literal["learned"], rate: float, cap: float, damping: float = 0.0, first: float = 0.0
+    ) -> "Multiplier":
+        """The multiplier that a method's `weight` asks for. The other arguments are those of a learned one."""
+        return cls.learned(rate, cap, damping, first) if weight == "learned" else cls.fixed(weight)
 
     @property
     def weight(self) -> float:

@@ -30,10 +30,9 @@ class RDrop(BoundedMethod):
 
     def __init__(self, settings: schema.RDrop, dataset: Dataset) -> None:
         super().__init__(settings, dataset)
-        if settings.weight == "learned":
-            self.multiplier = Multiplier.learned(settings.rate, settings.max_weight, first=FIRST_WEIGHT)
-        else:
-            self.multiplier = Multiplier.fixed(settings.weight)
+        self.multiplier = Multiplier.for_setting(
+            settings.weight, settings.rate, settings.max_weight, first=FIRST_WEIGHT
+        )
 
     def weight(self, progress: float) -> float | None:
         full = super().weight(progress)

@@ -43,10 +43,7 @@ class TranslationConsistency(BoundedMethod):
         self.provisional_until = settings.start
         self.decoding = dataset.settings.decoding
         self.nesting = Nesting.of(dataset.settings)
-        if settings.weight == "learned":
-            self.multiplier = Multiplier.learned(RATE, MAX_WEIGHT, first=FIRST_WEIGHT)
-        else:
-            self.multiplier = Multiplier.fixed(settings.weight)
+        self.multiplier = Multiplier.for_setting(settings.weight, RATE, MAX_WEIGHT, first=FIRST_WEIGHT)
 
     def term(self, passes: Passes, weight: float) -> Tensor:
         original = passes.references()
