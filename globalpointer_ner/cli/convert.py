@@ -26,5 +26,5 @@ def convert(
     sources = options.sources(paths, read_options, unit=unit, format=input_format, encoding=encoding)
     form = document_format(to, output, any_suffix=False)
     findings = Findings()
-    protect_inputs(output, sources, [source.tags for source in sources])
+    protect_inputs(output, sources)
     deliver(read_together(sources, findings), form, output, findings)

@@ -33,9 +33,8 @@ def init(
 
     (source,) = options.sources([data or f"dataset:{SAMPLE}"], read_options, format=input_format, encoding=encoding)
     texts = {"unlabeled": _by_language(unlabeled), "parallel": _by_language(parallel)}
-    protect_inputs(
-        output, others=[source.path, *(path for own in texts.values() for paths in own.values() for path in paths)]
-    )
+    text_paths = [path for own in texts.values() for paths in own.values() for path in paths]
+    protect_inputs(output, others=[source.path, source.tags, *text_paths])
     if output.is_file() and output.stat().st_size and not overwrite:
         raise UsageError("exists already", str(output), "Choose another --output, or replace it with --overwrite.")
     findings = Findings()

@@ -79,7 +79,7 @@ def _inputs(sources: Sequence["Source"], others: Iterable[Given]) -> Iterator[os
     if Path(STANDARD_INPUT) in paths:
         with suppress(OSError):
             yield os.fstat(sys.stdin.fileno())
-    for other in filter(None, others):
+    for other in filter(None, [*others, *(source.tags for source in sources)]):
         path = Path(other).expanduser()
         paths += [path] if path.exists() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
     for path in paths:

@@ -49,6 +49,17 @@ def test_no_input_is_replaced_however_it_is_named(output, given):
         protect_inputs(Path(output), others=[None, "owner/hub-name", given])
 
 
+def test_a_sources_file_of_tags_is_an_input():
+    Path("words.txt").write_text("Ann left\n")
+    Path("tags.txt").write_text("B-PER O\n")
+    reading = "words.txt", "--option", "tags=tags.txt"
+
+    gpner("convert", *reading, "--to", "jsonl", "--output", "tags.txt").refused("also an input")
+    gpner("evaluate", "--model", "export", "--data", *reading, "--report", "tags.txt").refused("also an input")
+    gpner("init", *reading, "--output", "tags.txt", "--overwrite").refused("also an input")
+    assert Path("tags.txt").read_text() == "B-PER O\n"
+
+
 def test_the_file_behind_standard_input_is_an_input(monkeypatch):
     with Path("data/a.jsonl").open() as stream, pytest.raises(UsageError, match="also an input"):
         monkeypatch.setattr(sys, "stdin", stream)
