@@ -24,7 +24,7 @@ from globalpointer_ner.inference.thresholds import OTHER_LABELS, Threshold
 from globalpointer_ner.io.sources import read_some
 from globalpointer_ner.progress import progress_bar
 from globalpointer_ner.storage.model_folder import SETTINGS_FILE
-from globalpointer_ner.taggers.combining import members
+from globalpointer_ner.taggers.combining import members, unadjusted
 from globalpointer_ner.taggers.loading import load_tagger
 from globalpointer_ner.taggers.protocol import UNSCORED, Tagger
 from globalpointer_ner.taggers.tagger_file import is_tagger_file
@@ -96,7 +96,8 @@ class System:
 
     def trained_texts(self) -> TrainedTexts:
         """The texts that a gpner model was trained on, or those in a tagger file."""
-        models = [each for each in members(self.tagger) if isinstance(each, Recognizer)] if self.tagger else []
+        taggers = map(unadjusted, members(self.tagger)) if self.tagger else ()
+        models = [tagger for tagger in taggers if isinstance(tagger, Recognizer)]
         return reduce(or_, (trained_on(model.settings, model.folder) for model in models), TrainedTexts())
 
     def _stored_predictions(

@@ -96,6 +96,11 @@ def members(tagger: Tagger) -> list[Tagger]:
     return tagger.taggers if isinstance(tagger, TaggerList) else [tagger]
 
 
+def unadjusted(tagger: Tagger) -> Tagger:
+    """The tagger inside an `AdjustedTagger`, or else the tagger itself: for callers that ask what kind it is."""
+    return tagger.tagger if isinstance(tagger, AdjustedTagger) else tagger
+
+
 def without_overlaps(text: str, groups: Iterable[Sequence[Entity]]) -> list[Entity]:
     """The entities that overlap none that was kept from an earlier group, in reading order."""
     taken = bytearray(len(text))

@@ -52,6 +52,12 @@ def test_evaluate_takes_a_tagger_file_as_model_and_as_baseline(rules, gold, mode
     assert compared["baseline"]["f1"] == pytest.approx(2 / 3)
 
 
+@pytest.mark.parametrize("setting", ["", "threshold: 0.5", "keep_labels: [PER]", "rename_labels: {PER: person}"])
+def test_a_model_in_a_tagger_file_says_which_texts_it_was_trained_on(model, tmp_path, setting):
+    taggers = tagger_file(tmp_path, f"- gpner: {model}\n  {setting}")
+    assert evaluate(taggers, model.parents[1] / "train.jsonl").scores["trained_on"] == 120
+
+
 def test_python_takes_a_tagger_or_its_file(rules, gold):
     result = evaluate(load_tagger(rules), gold, baseline=load_tagger(rules)).to_json()
     assert result["f1"] == result["baseline"]["f1"] == evaluate(rules, gold).f1 == pytest.approx(2 / 3)
