@@ -22,7 +22,8 @@ from globalpointer_ner.corpus.folds import cut_folds, training_part
 from globalpointer_ner.corpus.passages import Passage, cut_passages
 from globalpointer_ner.corpus.splits import content_digest
 from globalpointer_ner.documents import Document
-from globalpointer_ner.errors import DataError, Interrupted, UsageError, logger
+from globalpointer_ner.errors import DataError, Findings, Interrupted, UsageError, logger
+from globalpointer_ner.io.sources import read_unlabelled
 from globalpointer_ner.progress import Report, progress_bar
 from globalpointer_ner.storage.digests import digest
 from globalpointer_ner.storage.model_folder import find_model, read_settings
@@ -31,7 +32,7 @@ from globalpointer_ner.training.run_folder import RunFolder
 from globalpointer_ner.training.trained_on import trained_on
 
 FOLDS = 5
-# Settings that do not change what the models learn. The labelled data is compared by content.
+# Settings that do not change what the models learn. The data is compared by content.
 _NOT_COMPARED: dict[str, Any] = {"output_dir": True, "data": {"train", "dev"}, "training": MACHINE_SETTINGS}
 
 
@@ -244,7 +245,14 @@ def _fingerprint(config: Config, data: Sequence[Sequence[Document]], settings: F
     timing = settings.minutes and [settings.minutes, len(settings.fractions)]
     groups = [document.group or document.file for document in data[0]]
     compared = [config.model_dump(exclude=_NOT_COMPARED), settings.count, timing, groups]
-    return digest([json.dumps(compared), *map(content_digest, data)])
+    return digest([json.dumps(compared), *map(content_digest, [*data, *_unlabelled_text(config.data)])])
+
+
+def _unlabelled_text(data: Data) -> Iterator[list[Document]]:
+    """For each language of `unlabeled` and of `parallel`, its documents."""
+    for by_language in (data.unlabeled, *data.parallel):
+        for language, sources in by_language.items():
+            yield read_unlabelled(sources, language, Findings())
 
 
 @contextmanager

@@ -95,6 +95,21 @@ def test_weak_labels_are_learned_from_and_never_scored(tmp_path, encoder):
         gp.crossval(settings | {"data": {"train": weak}})
 
 
+def test_changed_unlabelled_text_starts_it_again(tmp_path, encoder, monkeypatch):
+    config = toy_config(tmp_path, encoder, {"self_training": {}, "data.parallel": [], "training.max_steps": 2})
+    trained = []
+    train = folds.run.train
+    monkeypatch.setattr(folds.run, "train", lambda own, **options: trained.append(own) or train(own, **options))
+
+    gp.crossval(config, folds=2)
+    gp.crossval(config, folds=2)
+    assert len(trained) == 2
+
+    write_jsonl(tmp_path / "de.jsonl", toy_documents(40, 3, "de"))
+    gp.crossval(config, folds=2)
+    assert len(trained) == 4
+
+
 def test_bad_requests_are_refused_before_any_training(validated, monkeypatch):
     config = validated[0]
     monkeypatch.delattr(folds.run, "train")
