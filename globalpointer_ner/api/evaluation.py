@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from globalpointer_ner.api.documents import Given, sources
-from globalpointer_ner.api.prediction_files import split_columns, with_gold_options
+from globalpointer_ner.api.prediction_files import split_columns
 from globalpointer_ner.api.systems import System
 from globalpointer_ner.config import Source
 from globalpointer_ner.corpus.coverage import audit_declared_labels
 from globalpointer_ner.corpus.labels import relabel
 from globalpointer_ner.corpus.trained_texts import TrainedTexts
 from globalpointer_ner.documents import Document, Span
-from globalpointer_ner.errors import DataError, Findings, UsageError, logger
+from globalpointer_ner.errors import Findings, UsageError, logger
 from globalpointer_ner.evaluation.breakdown import mentions
 from globalpointer_ner.evaluation.evaluate import Answers, Evaluation
 from globalpointer_ner.evaluation.matching import audit_labels
@@ -103,20 +103,9 @@ def _predict(
     threshold: Threshold | None = None,
     keep_candidates: bool = False,
 ) -> Answers:
-    """The system's predictions, renamed. A file that cannot be read as it is gets gold's reading options."""
+    """The system's predictions, renamed."""
     findings = Findings()
-    try:
-        found = system.predict(documents, findings, threshold, keep_candidates)
-    except DataError:
-        with_options = [with_gold_options(source, gold) for source in system.stored]
-        if with_options == system.stored:
-            raise
-        findings.clear()
-        system.stored = with_options
-        found = system.predict(documents, findings, threshold, keep_candidates)
-    if system.stored == [gold] and (gold.tag_columns or gold.tags_field):
-        message = "gold and predictions are the same column or field. Name the predictions' with --predictions-option"
-        findings.warn("same labels", gold.path, message)
+    found = system.predict(documents, gold, findings, threshold, keep_candidates)
     if any(span.label in renames for spans in found for span in spans or ()):
         found = [spans and _renamed(spans, renames) for spans in found]
         system.candidates = None  # They are thresholded and decoded by the system's own labels.

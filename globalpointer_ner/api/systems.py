@@ -9,19 +9,18 @@ from pathlib import Path
 from typing import Any, Self
 
 from globalpointer_ner.api.documents import sources
+from globalpointer_ner.api.prediction_files import read_predictions
 from globalpointer_ner.config import Source
 from globalpointer_ner.corpus.labels import relabel_for_model
 from globalpointer_ner.corpus.trained_texts import TrainedTexts
 from globalpointer_ner.documents import Document, Entity
-from globalpointer_ner.errors import DataError, Findings
+from globalpointer_ner.errors import Findings
 from globalpointer_ner.evaluation.candidates import Candidates, predict_with_candidates
 from globalpointer_ner.evaluation.evaluate import Answers
-from globalpointer_ner.evaluation.matching import match_predictions
 from globalpointer_ner.evaluation.scores import scored
 from globalpointer_ner.inference.reach import audit_reach
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.inference.thresholds import OTHER_LABELS, Threshold
-from globalpointer_ner.io.sources import read_some
 from globalpointer_ner.progress import progress_bar
 from globalpointer_ner.storage.model_folder import SETTINGS_FILE
 from globalpointer_ner.taggers.combining import members, unadjusted
@@ -65,23 +64,26 @@ class System:
         return cls.of_model(given, device, threads) if is_model else cls.of_predictions(given)
 
     def in_own_terms(self, documents: list[Document], findings: Findings) -> list[Document]:
+        """Gold, with the renaming and filtering that a gpner model was trained with."""
         settings = self.tagger.settings if isinstance(self.tagger, Recognizer) else None
         return relabel_for_model(documents, settings, findings)
 
     def predict(
         self,
         documents: Sequence[Document],
+        gold: Source,
         findings: Findings,
         threshold: Threshold | None = None,
         keep_candidates: bool = False,
     ) -> Answers:
+        """The predictions for each of the `documents`, which were read from `gold`."""
         if isinstance(self.tagger, Recognizer):
             audit_reach(documents, self.tagger.tokenizer, self.tagger.settings, findings)
             if keep_candidates:
                 predictions, self.candidates = predict_with_candidates(self.tagger, documents, threshold)
                 return predictions
         if self.tagger is None:
-            found = self._stored_predictions(documents, findings, threshold)
+            found = self._above(read_predictions(self.stored, gold, documents, findings), threshold)
         else:
             found = _tag(self.tagger, documents, threshold)
         if unlabelled := sum(spans is None for spans in found):
@@ -100,23 +102,19 @@ class System:
         models = [tagger for tagger in taggers if isinstance(tagger, Recognizer)]
         return reduce(or_, (trained_on(model.settings, model.folder) for model in models), TrainedTexts())
 
-    def _stored_predictions(
-        self, documents: Sequence[Document], findings: Findings, threshold: Threshold | None
-    ) -> Answers:
-        stored = [document for source in self.stored for document in read_some(source, findings, predictions=True)]
-        if all(document.entities is None for document in stored):
-            raise DataError("has no labelled documents", self.name, 'Predictions need "entities", even if empty.')
-        matched = match_predictions(documents, stored, findings)
+    def _above(self, matched: Answers, threshold: Threshold | None) -> Answers:
+        """The stored predictions that pass the threshold. Those with scores are kept as `candidates` too."""
         given = threshold if isinstance(threshold, Mapping) else {OTHER_LABELS: threshold or 0.0}
         labels = {span.label for spans in matched for span in spans or ()}
-        floors = {label: given.get(label, given.get(OTHER_LABELS, 0.0)) for label in labels}
+        thresholds = {label: given.get(label, given.get(OTHER_LABELS, 0.0)) for label in labels}
         entities = scored([spans or () for spans in matched])
         if entities and any(entity.score != UNSCORED for each in entities for entity in each):
-            self.candidates = Candidates(entities, floors)
+            self.candidates = Candidates(entities, thresholds)
         if threshold is None:
             return matched
         return [
-            spans and [span for span in spans if getattr(span, "score", 1) > floors[span.label]] for spans in matched
+            spans and [span for span in spans if getattr(span, "score", 1) > thresholds[span.label]]
+            for spans in matched
         ]
 
 
