@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from globalpointer_ner.cli import console, options
-from globalpointer_ner.cli.fold_options import Folds, TrainingDevice, fold_config
+from globalpointer_ner.cli.fold_options import Folds, check_outputs
 from globalpointer_ner.cli.score_tables import interval, print_scores, signed
 
 if TYPE_CHECKING:
@@ -24,11 +24,12 @@ def crossval(
     plot: Annotated[Path | None, Option(help="Draw the curve here, and not in that folder.")] = None,
     report: Annotated[Path | None, Option(help="Also write an HTML page of scores and mistakes.")] = None,
     as_json: options.AsJson = False,
-    device: TrainingDevice = None,
+    device: options.TrainingDevice = None,
     threads: options.Threads = None,
 ) -> None:
     """Score every labelled text with a model that never saw it. Run it again to continue where it stopped."""
-    settings = fold_config(config, overrides, device, threads, {"--plot": plot, "--report": report})
+    settings = options.read_config(config, overrides, device=device, threads=threads)
+    check_outputs({"--plot": plot, "--report": report}, settings, config)
 
     from globalpointer_ner.api import crossval as api
 

@@ -11,7 +11,7 @@ from typer import Option
 from globalpointer_ner.errors import UsageError
 
 if TYPE_CHECKING:
-    from globalpointer_ner.config import Source
+    from globalpointer_ner.config import Config, Source
 
 ConfigFile = Annotated[Path, Option("--config", help="A YAML config; `gpner init` writes one.")]
 Overrides = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting; repeatable.")]
@@ -20,6 +20,7 @@ TAGGER_HELP = "A model folder, a run's folder, a Hugging Face hub name or a tagg
 Tagger = Annotated[str, Option(help=TAGGER_HELP)]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
+TrainingDevice = Annotated[str | None, Option(help="Short for --set training.device=...")]
 Threads = Annotated[int | None, Option(min=1, help="CPU threads; all cores by default.")]
 Format = Annotated[str | None, Option("--format", help="The input's format, if it is not recognised.")]
 Encoding = Annotated[str | None, Option(help="The input's text encoding, if it is not UTF-8.")]
@@ -62,12 +63,27 @@ def parse_threshold(given: Sequence[str] | None) -> float | dict[str, float] | N
     return thresholds[OTHER_LABELS] if list(thresholds) == [OTHER_LABELS] else thresholds or None
 
 
-def sources(paths: Sequence[str], options: Sequence[str] | None, **named: Any) -> list["Source"]:
-    """A source for each path, with the `--option`s and those named options that were given."""
-    from globalpointer_ner.config import parse_override, parse_source
+def read_config(path: Path, overrides: Sequence[str] | None, **training: Any) -> "Config":
+    """The config with the `--set`s, and then with those shortcuts for `training` settings that were given."""
+    from globalpointer_ner.config import load_config
+
+    shortcuts = [(f"training.{key}", value) for key, value in training.items() if value is not None]
+    return load_config(path, [*(overrides or ()), *shortcuts])
+
+
+def reading_options(options: Sequence[str] | None, **named: Any) -> dict[str, Any]:
+    """A source's settings: those named options that were given, and then the `--option`s."""
+    from globalpointer_ner.config import parse_override
 
     given = {key: value for key, value in named.items() if value is not None}
-    return [parse_source(path, given | dict(map(parse_override, options or ()))) for path in paths]
+    return given | dict(map(parse_override, options or ()))
+
+
+def sources(paths: Sequence[str], options: Sequence[str] | None, **named: Any) -> list["Source"]:
+    """A source for each path, with the `reading_options`."""
+    from globalpointer_ner.config import parse_source
+
+    return [parse_source(path, reading_options(options, **named)) for path in paths]
 
 
 def language_sources(argument: str, options: Sequence[str] | None, **named: Any) -> list["Source"]:

@@ -41,12 +41,10 @@ def redact(
     threads: options.Threads = None,
 ) -> None:
     """Copy files with their entities replaced, or measure how many would leak."""
-    from globalpointer_ner.config import parse_override
     from globalpointer_ner.redaction import redacting
 
     protect_inputs(table, others=[key_file])
-    named = {"unit": unit, "format": input_format, "encoding": encoding}
-    reading = {name: value for name, value in named.items() if value} | dict(map(parse_override, read_options or ()))
+    reading = options.reading_options(read_options, unit=unit, format=input_format, encoding=encoding)
     redaction = redacting.redact(
         model,
         paths or (),

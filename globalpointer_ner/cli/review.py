@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from globalpointer_ner.cli import console, options
-from globalpointer_ner.cli.fold_options import Folds, TrainingDevice, fold_config
+from globalpointer_ner.cli.fold_options import Folds, check_outputs
 from globalpointer_ner.cli.output import deliver, until_closed
 from globalpointer_ner.errors import Findings
 
@@ -38,7 +38,7 @@ def review(
     output: options.Output = None,
     rest: Annotated[Path | None, Option(help="Also write the texts that no row names, as JSON Lines.")] = None,
     report: Annotated[Path | None, Option(help="Also write an HTML page of the rows, each in its text.")] = None,
-    device: TrainingDevice = None,
+    device: options.TrainingDevice = None,
     threads: options.Threads = None,
 ) -> None:
     """List likely mistakes in the training labels, likeliest first. Run it again to continue where it stopped."""
@@ -46,7 +46,8 @@ def review(
     from globalpointer_ner.io.output_format import document_format
     from globalpointer_ner.io.writing import open_output
 
-    settings = fold_config(config, overrides, device, threads, {"--output": output, "--rest": rest, "--report": report})
+    settings = options.read_config(config, overrides, device=device, threads=threads)
+    check_outputs({"--output": output, "--rest": rest, "--report": report}, settings, config)
     form = document_format(to or "jsonl", output)
 
     from globalpointer_ner.annotation import reviewing

@@ -11,7 +11,7 @@ from globalpointer_ner.errors import UsageError, logger, missing_extra
 
 
 def serve(
-    model: options.Model,
+    model: options.Tagger,
     host: Annotated[str, Option(help="The address to listen on. The server has no authentication.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     max_bytes: Annotated[int, Option(min=1, help="The largest request; a larger one gets 413.")] = 1_000_000,

@@ -13,16 +13,12 @@ def train(
     overrides: options.Overrides = None,
     resume: Annotated[bool, Option("--resume", help="Continue from the newest checkpoint, if there is one.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the run that output_dir holds.")] = False,
-    device: Annotated[str | None, Option(help="Short for --set training.device=...")] = None,
+    device: options.TrainingDevice = None,
     threads: options.Threads = None,
     minutes: Annotated[float | None, Option(help="The whole run's time; short for --set training.minutes=...")] = None,
 ) -> None:
     """Train a model. It is saved in <output_dir>/model."""
-    from globalpointer_ner.config import load_config
-
-    given = {"minutes": minutes, "device": device, "threads": threads}
-    shortcuts = [(f"training.{key}", value) for key, value in given.items() if value is not None]
-    settings = load_config(config, [*(overrides or ()), *shortcuts])
+    settings = options.read_config(config, overrides, minutes=minutes, device=device, threads=threads)
 
     from globalpointer_ner.api import training
     from globalpointer_ner.training.launch import is_main_process
