@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from globalpointer_ner.api.run_data import run_data
 from globalpointer_ner.config import Source
-from globalpointer_ner.config.schema import Data
 from globalpointer_ner.corpus.duplicates import text_key
-from globalpointer_ner.corpus.splits import read_labelled_data
+from globalpointer_ner.corpus.labelled_data import read_labelled_data
 from globalpointer_ner.errors import DataError, Findings, logger
 from globalpointer_ner.io.sources import read_documents
-from globalpointer_ner.training.run_folder import RunFolder
 
 
 def labelled_keys(sources: Iterable[Source]) -> set[int]:
@@ -24,14 +23,8 @@ def labelled_keys(sources: Iterable[Source]) -> set[int]:
     return keys
 
 
-def run_data(model: Path | None) -> Data | None:
-    """The labelled data of the run in whose folder a model lies, if it does."""
-    run = RunFolder.of_model(model)
-    return Data.model_validate(run.labelled_data()) if run else None
-
-
 def run_keys(model: Path | None) -> set[int]:
-    """The `text_key`s of that run's train, dev and test files, as they are today. Empty if they cannot be read."""
+    """The `text_key`s of today's train, dev and test files of the model's run. Empty if they cannot be read."""
     if (data := run_data(model)) is None:
         return set()
     try:

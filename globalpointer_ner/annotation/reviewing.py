@@ -12,7 +12,7 @@ from globalpointer_ner.api.folds import FOLDS, FoldSettings, out_of_fold, timed_
 from globalpointer_ner.api.training import as_config
 from globalpointer_ner.config import Config
 from globalpointer_ner.config.loading import with_changes
-from globalpointer_ner.corpus.splits import read_labelled_data
+from globalpointer_ner.corpus.labelled_data import read_labelled_data
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings, logger
 from globalpointer_ner.evaluation.evaluate import Evaluation

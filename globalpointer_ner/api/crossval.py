@@ -9,7 +9,7 @@ from typing import Any
 from globalpointer_ner.api.folds import FOLDS, FoldSettings, out_of_fold, timed_by
 from globalpointer_ner.api.training import as_config
 from globalpointer_ner.config import Config
-from globalpointer_ner.corpus.splits import read_labelled_data
+from globalpointer_ner.corpus.labelled_data import read_labelled_data
 from globalpointer_ner.errors import Findings, UsageError, logger
 from globalpointer_ner.evaluation.evaluate import Evaluation
 from globalpointer_ner.evaluation.learning_curve import CurvePoint, learning_curve, plot_learning_curve

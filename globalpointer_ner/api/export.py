@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from globalpointer_ner.api.dev_data import dev_of_run
 from globalpointer_ner.api.documents import Given, sources
+from globalpointer_ner.api.run_data import dev_of_run
 from globalpointer_ner.corpus.labels import relabel_for_model
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings, GpnerError, logger

@@ -32,7 +32,7 @@ def suggest(
 ) -> None:
     """Choose the texts most worth labelling next, best first, with the model's entities marked."""
     from globalpointer_ner.annotation import suggesting
-    from globalpointer_ner.annotation.labelled import run_data
+    from globalpointer_ner.api.run_data import run_data
     from globalpointer_ner.io.output_format import document_format
     from globalpointer_ner.storage.model_folder import find_model
 

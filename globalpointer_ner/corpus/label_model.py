@@ -10,9 +10,9 @@ The prior is the model's odds, or without a model the base odds, so that a lone 
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from globalpointer_ner.corpus.weak import WeakData, WeakSource, plain_spans
 from globalpointer_ner.documents import Document, Span, outer_first
 
 BASE_ODDS = 0.25
@@ -29,6 +29,46 @@ LOWEST_LOGIT = -6.0
 
 # For one text, the model's logit for each span, with its threshold at 0.
 Logits = Mapping[Span, float]
+
+
+@dataclass(frozen=True)
+class WeakSource:
+    """One source with `weak: true`.
+
+    Attributes:
+        labels: Those that it gives, or declares. It says nothing of any other label.
+        spans: What it marks in each of its texts.
+    """
+
+    name: str
+    labels: frozenset[str]
+    spans: Mapping[str, frozenset[Span]]
+
+    @classmethod
+    def of(cls, name: str, documents: Sequence[Document]) -> "WeakSource":
+        spans = {document.text: _plain_spans(document.spans) for document in documents}
+        labels = {span.label for own in spans.values() for span in own}
+        declared = {label for document in documents for label in document.labels or ()}
+        return cls(name, frozenset(declared or labels), spans)
+
+
+@dataclass(frozen=True)
+class WeakData:
+    """A run's weak sources.
+
+    Attributes:
+        texts: What is learned from them: each of their texts once, without entities, and none that has gold labels.
+        gold: The gold training documents. Where a source has the same texts, they show how reliable it is.
+    """
+
+    sources: list[WeakSource] = field(default_factory=list)
+    texts: list[Document] = field(default_factory=list)
+    gold: list[Document] = field(default_factory=list)
+
+    @cached_property
+    def combined(self) -> list[Document]:
+        """The `texts` as the sources alone label them."""
+        return combine(self)
 
 
 @dataclass(frozen=True)
@@ -129,7 +169,7 @@ def _compare(source: WeakSource, reference: Iterable[Document]) -> _Evidence:
     for document in reference:
         if document.text in source.spans and document.complete:
             given = {span for span in source.spans[document.text] if document.covers(span.label)}
-            true = plain_spans(document.spans)
+            true = _plain_spans(document.spans)
             evidence.right.update(span.label for span in given & true)
             evidence.wrong.update(span.label for span in given - true)
             evidence.missed.update(span.label for span in true - given)
@@ -152,6 +192,11 @@ def _trust_the_best(reliable: dict[str, dict[str, Reliability]]) -> None:
     for label in {label for own in reliable.values() for label in own}:
         best = max((own for own in reliable.values() if label in own), key=lambda own: own[label].precision)
         best[label] = replace(best[label], precision=max(best[label].precision, ASSUMED_PRECISION))
+
+
+def _plain_spans(spans: Iterable[Span]) -> frozenset[Span]:
+    """The spans without any score or text, so that those of two sources can be compared."""
+    return frozenset(Span(*span.key) for span in spans)
 
 
 def _overlap(first: Span, second: Span) -> bool:

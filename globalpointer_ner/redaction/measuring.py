@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
-from globalpointer_ner.api.dev_data import dev_of_run
+from globalpointer_ner.api.run_data import dev_of_run
 from globalpointer_ner.chunking import chunked
 from globalpointer_ner.config import Source
 from globalpointer_ner.corpus.labels import relabel_for_model

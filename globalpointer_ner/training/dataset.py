@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from globalpointer_ner.corpus.checks import audit_vocabulary
+from globalpointer_ner.corpus.label_model import WeakData
 from globalpointer_ner.corpus.splits import Splits, Translations
-from globalpointer_ner.corpus.weak import WeakData
 from globalpointer_ner.documents import UNKNOWN_LANGUAGE, Document
 from globalpointer_ner.encoding.alignment import Example, encode_documents
 from globalpointer_ner.encoding.pretrained import Pretrained

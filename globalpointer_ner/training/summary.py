@@ -6,8 +6,8 @@ from itertools import chain
 from typing import Any
 
 from globalpointer_ner.corpus.coverage import annotated_only_for, within_coverage
+from globalpointer_ner.corpus.label_model import WeakSource
 from globalpointer_ner.corpus.splits import Splits
-from globalpointer_ner.corpus.weak import WeakSource
 from globalpointer_ner.documents import Document, Entity
 from globalpointer_ner.errors import logger
 from globalpointer_ner.evaluation.agreement import model_agreement

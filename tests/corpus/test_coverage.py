@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from globalpointer_ner.config.schema import Data
-from globalpointer_ner.corpus.splits import read_labelled_data
+from globalpointer_ner.corpus.labelled_data import read_labelled_data
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.errors import Findings
 
