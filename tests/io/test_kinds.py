@@ -613,10 +613,38 @@ def test_a_rasa_folder_may_hold_stories_and_lookup_tables(save, tmp_path):
             XMI.format(text="Lima", spans='<n:NamedEntity end="4" value="LOC" identifier="Q2868"/>'),
             {"identifier": "Q2868"},
         ),
+        (f"{WEBANNO}#Text=Lima\n1-1\t0-4\tLima\tNNP\tQ2868\tLOC\t\n", {"identifier": "Q2868"}),
     ],
 )
 def test_an_entity_keeps_its_link(save, content, fields):
     assert read(save("a", content))[0].entity_fields == {(0, 4, "LOC"): fields}
+
+
+def test_webanno_features_follow_entities_that_are_stacked_or_cross_sentences(save):
+    content = (
+        f"{WEBANNO}#Text=Lima\n1-1\t0-4\tLima\tNNP\tLima\\_FC[1]|*[2]|Q2868[3]\tORG[1]|PER[2]|LOC[3]\t\n\n"
+        "#Text=FC\n2-1\t5-7\tFC\tNNP\tLima\\_FC[1]\tORG[1]\t\n"
+    )
+    (document,) = read(save("a", content))
+    assert len(document.spans) == 3
+    assert document.entity_fields == {(0, 7, "ORG"): {"identifier": "Lima_FC"}, (0, 4, "LOC"): {"identifier": "Q2868"}}
+
+
+def test_a_column_that_differs_between_the_rows_of_a_text_belongs_to_its_entities(save):
+    rows = [f"{TEXT},0,10,PER,,news", f"{TEXT},16,20,LOC,Q2868,news", "Oslo,0,4,LOC,Q585,blog"]
+    first, second = read(save("a.csv", "\n".join(["text,start,end,label,kb_id,genre", *rows])))
+    assert (first.extra, first.entity_fields) == ({"genre": "news"}, {(16, 20, "LOC"): {"kb_id": "Q2868"}})
+    assert (second.extra, second.entity_fields) == ({"genre": "blog"}, {(0, 4, "LOC"): {"kb_id": "Q585"}})
+
+
+@pytest.mark.parametrize(
+    ("name", "written"), [("entity", "entity"), ("text", "original_text"), ("label", "original_label")]
+)
+def test_an_entity_field_that_is_named_like_its_mention_or_label_is_read_back(tmp_path, name, written):
+    document = Document("Lima", (Span(0, 4, "LOC"),), entity_fields={(0, 4, "LOC"): {name: "capital"}})
+    write_documents([document], "jsonl", tmp_path / "a", Findings())
+    (found,) = read(tmp_path / "a")
+    assert (found.entities, found.entity_fields) == (document.entities, {(0, 4, "LOC"): {written: "capital"}})
 
 
 def test_predictions_are_read_beside_the_gold_that_they_kept(save):

@@ -13,8 +13,8 @@ from globalpointer_ner.io.formats.records import (
     Record,
     given_words,
     implied_group,
-    without,
 )
+from globalpointer_ner.io.formats.span_lists import span_keys
 
 SCORE_DIGITS = 4
 
@@ -73,4 +73,9 @@ def _entity_record(span: Span, document: Document) -> dict[str, Any]:
     record = span_to_record(span)
     if isinstance(span, Entity):
         record["score"] = span.score
-    return record | without(document.entity_fields.get(span.key, {}), list(record))
+    fields = document.entity_fields.get(span.key)
+    if not fields:
+        return record
+    if span_keys((*record, *fields)).mention:  # A reader would otherwise take that field for the mention.
+        record["text"] = document.text[span.start : span.end]
+    return record | renamed(fields, record.keys() & fields.keys())

@@ -4,7 +4,7 @@ import ast
 import csv
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any, TextIO
@@ -14,7 +14,7 @@ from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.entities import UNLABELLED, entities_from_annotations
 from globalpointer_ner.io.files import File
 from globalpointer_ner.io.formats.conflicts import TAG_FIELDS
-from globalpointer_ner.io.formats.records import LABELS_FIELD, make_document
+from globalpointer_ner.io.formats.records import COMPLETE_FIELD, GROUP_FIELD, LABELS_FIELD, make_document
 from globalpointer_ner.io.formats.span_lists import SpanKeys, from_object, has_labelled_spans, span_keys
 from globalpointer_ner.io.formulas import guard, needs_guard, offsets_count_guard, unguard
 from globalpointer_ner.io.offsets import Annotation, moved, whole_number
@@ -70,9 +70,12 @@ def read(file: File, reading: Reading) -> Iterator[Document | RawRecord]:
         for name in names:
             reading.wants(name)
         reading.say(f"an entity a row, in {', '.join(f'`{part}`' for part in parts)}")
-        for own in _groups(rows, field):
+        groups = _groups(rows, field)
+        entity_columns = _entity_columns(groups, field, keys) if reading.labels else []
+        reading.say(*(f"`{name}` belongs to each entity" for name in entity_columns))
+        for own in groups:
             try:
-                yield _document(own, field, keys, reading)
+                yield _document(own, field, keys, entity_columns, reading)
             except DataError as error:
                 reading.findings.fail(error)
         return
@@ -167,7 +170,7 @@ def _listed(cell: str) -> Any:
     return value if isinstance(value, list) else cell
 
 
-def _groups(rows: Iterable[Row], field: str) -> Iterable[list[Row]]:
+def _groups(rows: Iterable[Row], field: str) -> Collection[list[Row]]:
     """Rows with the same text, and the same `document` or `id`. One with no text belongs to the last that had one."""
     groups: dict[tuple[str | None, str], list[Row]] = {}
     latest: dict[str | None, str] = {}
@@ -182,28 +185,50 @@ def _groups(rows: Iterable[Row], field: str) -> Iterable[list[Row]]:
     return groups.values()
 
 
-def _document(rows: list[Row], field: str, keys: SpanKeys, reading: Reading) -> Document:
-    first, location = next((pair for pair in rows if pair[0][field]), rows[0])
+def _text_row(rows: list[Row], field: str) -> Row:
+    """The row that gives a document its text and its other fields."""
+    return next((pair for pair in rows if pair[0][field]), rows[0])
+
+
+def _span_columns(keys: SpanKeys) -> list[str | None]:
+    return [keys.start, keys.end, keys.length, keys.label, keys.mention]
+
+
+def _entity_columns(groups: Iterable[list[Row]], field: str, keys: SpanKeys) -> list[str]:
+    """The other columns that differ between the rows of some text, such as a `kb_id`, and so describe entities."""
+    known = {field, *COLUMNS, COMPLETE_FIELD, GROUP_FIELD, LABELS_FIELD, *_span_columns(keys)}
+    differing: dict[str, None] = {}
+    for rows in groups:
+        first, _ = _text_row(rows, field)
+        differing |= {name: None for row, _ in rows for name, cell in row.items() if cell and cell != first.get(name)}
+    return [name for name in differing if name not in known]
+
+
+def _document(rows: list[Row], field: str, keys: SpanKeys, entity_columns: list[str], reading: Reading) -> Document:
+    first, location = _text_row(rows, field)
     text = unguard(first[field])
-    columns = [keys.start, keys.end, keys.length, keys.label, keys.mention]
     entities = UNLABELLED
     if reading.labels:
-        annotations = [each for row, place in rows for each in _annotations(row, columns, keys, place)]
+        annotations = [each for row, place in rows for each in _annotations(row, keys, entity_columns, place)]
         if offsets_count_guard(first[field], ((each.start, each.mention) for each in annotations)):
             annotations = moved(annotations, lambda offset: whole_number(offset, location) - 1)
         entities = entities_from_annotations(reading, text, annotations, location)
     fields = {name: unguard(value) for name, value in first.items() if value}
-    document = make_document(text, entities, fields, [field, "document", "score", *columns], location, reading)
+    used = [field, "document", "score", *_span_columns(keys)]
+    if keys.label in fields:  # The row is an entity's too.
+        used += entity_columns
+    document = make_document(text, entities, fields, used, location, reading)
     return replace(document, places=with_entities([(0, location)], entities.lines))
 
 
-def _annotations(row: dict[str, str], columns: list[str | None], keys: SpanKeys, location: str) -> list[Annotation]:
+def _annotations(row: dict[str, str], keys: SpanKeys, entity_columns: list[str], location: str) -> list[Annotation]:
     """The entity of a row, if it has one."""
-    cells: dict[str, Any] = {name: unguard(row[name]) for name in columns if name and row.get(name)}
+    cells: dict[str, Any] = {name: unguard(row[name]) for name in _span_columns(keys) if name and row.get(name)}
     if not cells.keys() - {keys.mention}:
         return []
     if keys.start and cells.get(keys.start, "").strip().isdecimal():
         cells[keys.start] = int(cells[keys.start][:18])
     if re.fullmatch(r"\d(\.\d+)?(e-\d+)?", row.get("score", "")) and float(row["score"]) <= 1:
         cells["score"] = float(row["score"])
-    return [replace(each, location=location) for each in from_object(cells, keys, "", location)]
+    fields = {name: unguard(row[name]) for name in entity_columns if row.get(name)}
+    return [replace(each, location=location, fields=fields) for each in from_object(cells, keys, "", location)]

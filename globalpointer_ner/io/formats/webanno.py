@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from globalpointer_ner.documents import Document, Span
+from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
-from globalpointer_ner.io.entities import tidy_spans
+from globalpointer_ner.io.entities import UNLABELLED, entities_from_checked
 from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, File, Line, too_large
 from globalpointer_ner.io.formats.layers import NO_FEATURE, Feature, choose_feature
 from globalpointer_ner.io.offsets import Annotation, check, from_utf16, to_utf16
@@ -26,10 +26,15 @@ _ANNOTATION = re.compile(r"((?:\\.|[^|\[\\])+)(?:\[(\d+)\])?")
 
 @dataclass(frozen=True)
 class _LabelColumn:
-    """The column of labels, counted from 0. `*` in it stands for `default_label`, if there is one."""
+    """The column of labels, counted from 0. `*` in it stands for `default_label`, if there is one.
+
+    Attributes:
+        others: The columns of the layer's other features, such as `identifier`, by name.
+    """
 
     index: int
     default_label: str | None
+    others: dict[str, int]
 
 
 @dataclass
@@ -45,7 +50,7 @@ class _Passage:
     origin: int
     words: list[tuple[int, int]] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
-    spans: dict[str, Span] = field(default_factory=dict)
+    spans: dict[str, Annotation] = field(default_factory=dict)
 
 
 def fits(file: File, reading: Reading) -> bool:
@@ -72,13 +77,16 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
                 passages.append(passage)
     for passage in passages:
         location = reading.at(passage.lines[0]) if passage.lines else reading.name
+        annotations = list(passage.spans.values())
+        entities = entities_from_checked(reading, passage.text, annotations, location) if column else UNLABELLED
         yield Document(
             passage.text,
-            tidy_spans(reading, passage.text, passage.spans.values(), location) if column else None,
+            entities.spans,
             location=location,
             group=reading.name,
             places=word_places(reading.name, passage.words, passage.lines),
             words=CompactOffsets(passage.words),
+            entity_fields=entities.fields,
         )
 
 
@@ -99,7 +107,13 @@ def _label_column(lines: list[Line], reading: Reading) -> _LabelColumn | None:
     chosen = choose_feature(features, reading)
     if chosen is None:
         return None
-    return _LabelColumn(_FIRST_FEATURE + features.index(chosen), None if chosen.feature else chosen.layer)
+    # A link to other annotations takes two columns, which are named after Java classes.
+    others = {
+        each.feature: index
+        for index, each in enumerate(features, _FIRST_FEATURE)
+        if each.layer == chosen.layer and each != chosen and each.feature.isidentifier()
+    }
+    return _LabelColumn(_FIRST_FEATURE + features.index(chosen), None if chosen.feature else chosen.layer, others)
 
 
 def _unescape(value: str) -> str:
@@ -131,13 +145,24 @@ def _passage(lines: list[Line], column: _LabelColumn | None, reading: Reading) -
                 reading.findings.warn("no label", location, "a span has no label; left out")
             elif label != "_":
                 check(text, Annotation(start, end, label), location)
-                _add(passage, name or f"{number}.{position}", Span(start, end, _unescape(label)))
+                annotation = Annotation(start, end, _unescape(label), fields=_other_features(cells, column, position))
+                _add(passage, name or f"{number}.{position}", annotation)
     return passage
 
 
-def _add(passage: _Passage, key: str, span: Span) -> None:
+def _other_features(cells: list[str], column: _LabelColumn, position: int) -> dict[str, str]:
+    """The other features of one annotation on a word. All columns of a layer list its annotations in one order."""
+    features = {}
+    for name, index in column.others.items():
+        values = [value for value, _ in _ANNOTATION.findall(cells[index])] if index < len(cells) else []
+        if position < len(values) and values[position] not in ("*", "_"):
+            features[name] = _unescape(values[position])
+    return features
+
+
+def _add(passage: _Passage, key: str, span: Annotation) -> None:
     before = passage.spans.get(key, span)
-    passage.spans[key] = Span(min(span.start, before.start), max(span.end, before.end), span.label)
+    passage.spans[key] = replace(span, start=min(span.start, before.start), end=max(span.end, before.end))
 
 
 def _extend(passage: _Passage, following: _Passage, reading: Reading) -> None:
@@ -151,4 +176,4 @@ def _extend(passage: _Passage, following: _Passage, reading: Reading) -> None:
     passage.words += [(start + shift, end + shift) for start, end in following.words]
     passage.lines += following.lines
     for key, span in following.spans.items():
-        _add(passage, key, Span(span.start + shift, span.end + shift, span.label))
+        _add(passage, key, replace(span, start=span.start + shift, end=span.end + shift))
