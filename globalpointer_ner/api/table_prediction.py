@@ -7,9 +7,9 @@ from globalpointer_ner.config import Source
 from globalpointer_ner.errors import Findings, UsageError
 from globalpointer_ner.inference.thresholds import Threshold
 from globalpointer_ner.integrations.frames import tag_table, tagged_schema
-from globalpointer_ner.io.document_table import document_rows
-from globalpointer_ner.io.rows import Rows
-from globalpointer_ner.io.table_reading import are_tables, read_tables
+from globalpointer_ner.io.tables.from_documents import document_rows
+from globalpointer_ner.io.tables.reading import are_tables, read_tables
+from globalpointer_ner.io.tables.rows import Rows
 from globalpointer_ner.progress import Report, counted
 from globalpointer_ner.taggers.protocol import Tagger
 

@@ -74,7 +74,7 @@ def predict(
     with progress_bar("Tagged", "rows" if table else "texts", shown=not on_terminal) as report:
         if table:
             from globalpointer_ner.api.table_prediction import tag_rows
-            from globalpointer_ner.io.table_writing import write_table
+            from globalpointer_ner.io.tables.writing import write_table
 
             rows = tag_rows(tagger, sources, thresholds, column, findings, report)
             with until_closed():

@@ -91,6 +91,11 @@ def display_name(path: Path) -> str:
     return "<stdin>" if str(path) == STANDARD_INPUT else str(path)
 
 
+def format_suffix(path: Path | None) -> str:
+    """The suffix that says what a file holds: `.conll` for `a.CoNLL.gz`. A stream has none."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
+
+
 def numbered_lines(stream: TextIO, name: str, before: str = "") -> Iterator[Line]:
     """Lines with their ends. Only LF, CRLF and CR end one: U+2028 and U+0085 belong to the text.
 

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from globalpointer_ner.errors import UsageError, suggest
+from globalpointer_ner.io.files import format_suffix
 from globalpointer_ner.io.formats.registry import WRITERS
 
 _TABLE_SUFFIXES = (".parquet", ".csv", ".tsv")
@@ -22,7 +23,7 @@ def document_format(to: str | None, output: Path | None, any_suffix: bool = True
     Args:
         any_suffix: If False, a suffix that stands for no format is an error.
     """
-    suffix = _suffix(output)
+    suffix = format_suffix(output)
     name = to or next((name for name, writer in WRITERS.items() if suffix in writer.suffixes), None)
     hint = f"End it in .jsonl, .conll or .csv, or name a format (--to, or `format` in Python): {', '.join(WRITERS)}."
     if name is None and suffix in _RESERVED_SUFFIXES:
@@ -41,7 +42,7 @@ def document_format(to: str | None, output: Path | None, any_suffix: bool = True
 
 def table_format(to: str | None, output: Path | None) -> str | None:
     """parquet, csv or tsv if a table with a row for each text is wanted, and else None."""
-    by_suffix = _suffix(output)[1:] if _suffix(output) in _TABLE_SUFFIXES else None
+    by_suffix = format_suffix(output)[1:] if format_suffix(output) in _TABLE_SUFFIXES else None
     format = {"parquet": "parquet", "tsv": "tsv", "table": by_suffix or "csv"}.get(to.lower()) if to else by_suffix
     if format == "parquet" and output is None:
         raise UsageError("Parquet needs a file", "--output", "Name one, or use --to tsv.")
@@ -52,13 +53,8 @@ def table_format(to: str | None, output: Path | None) -> str | None:
     return format
 
 
-def _suffix(path: Path | None) -> str:
-    """The suffix that says what an output holds: `.conll` for `a.conll.gz`."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
-
-
 def _check_file(output: Path | None) -> None:
-    if _suffix(output) in _OTHER_COMPRESSION:
-        raise UsageError(f"cannot write {_suffix(output)} files", str(output), "End it in .gz to compress it.")
+    if format_suffix(output) in _OTHER_COMPRESSION:
+        raise UsageError(f"cannot write {format_suffix(output)} files", str(output), "End it in .gz to compress it.")
     if output and output.is_dir():
         raise UsageError("is a folder", str(output), "Give --output a file's name.")

@@ -10,7 +10,7 @@ from functools import partial
 import regex
 
 from globalpointer_ner.errors import DataError
-from globalpointer_ner.io.tables import text_column
+from globalpointer_ner.io.text_field import text_column
 from globalpointer_ner.redaction.edits import Edit
 from globalpointer_ner.redaction.literals import Field, FieldPath, is_literal, literal_fields
 from globalpointer_ner.redaction.names import MIN_IDENTIFIER, Name

@@ -20,8 +20,8 @@ from globalpointer_ner import GpnerError, Recognizer, progress
 from globalpointer_ner.config import Source
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.integrations.frames import tag_table
-from globalpointer_ner.io.table_reading import read_tables
-from globalpointer_ner.io.table_writing import write_table
+from globalpointer_ner.io.tables.reading import read_tables
+from globalpointer_ner.io.tables.writing import write_table
 
 from support.corpus import ROOT, read, write_jsonl
 from support.running import gpner

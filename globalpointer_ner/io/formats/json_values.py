@@ -15,7 +15,7 @@ from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, File, too_large
 from globalpointer_ner.io.formats.records import is_spacy_pair, lookup
 from globalpointer_ner.io.formats.span_lists import has_labelled_spans, span_keys
 from globalpointer_ner.io.reading import RawRecord, Reading
-from globalpointer_ner.io.tables import TEXT_FIELDS
+from globalpointer_ner.io.text_field import TEXT_FIELDS
 
 MAX_JSON_DEPTH = 64
 # Data frames write a missing value as NaN, which is not JSON.

@@ -9,7 +9,7 @@ from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.entities import Entities, checked_spans
 from globalpointer_ner.io.reading import RawRecord, Reading
-from globalpointer_ner.io.tables import TEXT_FIELDS
+from globalpointer_ner.io.text_field import TEXT_FIELDS
 from globalpointer_ner.io.words import CompactOffsets, Offsets, locate_words
 
 # Our own names for a document's `complete`, `labels` and `group`. The plain ones often mean something else.

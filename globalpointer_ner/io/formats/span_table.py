@@ -11,6 +11,7 @@ from typing import Any, TextIO
 
 from globalpointer_ner.documents import Document, Entity
 from globalpointer_ner.errors import DataError
+from globalpointer_ner.io.csv_files import Table, as_header, read_table
 from globalpointer_ner.io.entities import UNLABELLED, entities_from_annotations
 from globalpointer_ner.io.files import File
 from globalpointer_ner.io.formats.conflicts import TAG_FIELDS
@@ -20,7 +21,6 @@ from globalpointer_ner.io.formulas import guard, needs_guard, offsets_count_guar
 from globalpointer_ner.io.offsets import Annotation, moved, whole_number
 from globalpointer_ner.io.places import with_entities
 from globalpointer_ner.io.reading import RawRecord, Reading
-from globalpointer_ner.io.tables import Table, as_header, read_table
 
 COLUMNS = ("document", "id", "language", "text", "start", "end", "label", "mention", "score")
 _LOWER_CASE_NAMES = (*COLUMNS, "entities", "spans", "tags", "labels")

@@ -7,11 +7,11 @@ from itertools import groupby
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
+from globalpointer_ner.io.csv_files import as_header
 from globalpointer_ner.io.files import File, join_lines
 from globalpointer_ner.io.formats.columns import may_be_columns
 from globalpointer_ner.io.places import line_places
 from globalpointer_ner.io.reading import Reading
-from globalpointer_ner.io.tables import as_header
 
 _PAGES = (".md", ".html", ".htm")
 _BEGINNINGS = {

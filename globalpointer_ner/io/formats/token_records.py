@@ -17,8 +17,8 @@ from globalpointer_ner.io.formats.records import Record, lookup, make_document, 
 from globalpointer_ner.io.formats.span_lists import as_items, has_labelled_spans, is_list_of_spans, read_annotations
 from globalpointer_ner.io.offsets import Annotation, from_words
 from globalpointer_ner.io.reading import NO_FIELD, SCHEME, Reading
-from globalpointer_ner.io.tables import TEXT_FIELDS
 from globalpointer_ner.io.tags import are_tags, parse_tag
+from globalpointer_ner.io.text_field import TEXT_FIELDS
 from globalpointer_ner.io.word_pieces import join_pieces
 from globalpointer_ner.io.words import Offsets, join_words, locate_words
 

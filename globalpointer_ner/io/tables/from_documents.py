@@ -9,9 +9,9 @@ from globalpointer_ner.config import Source
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.io.formats.json_values import json_line
-from globalpointer_ner.io.rows import Rows
 from globalpointer_ner.io.sources import read_to_tag
 from globalpointer_ner.io.stream_batching import document_batches, reads_a_pipe
+from globalpointer_ner.io.tables.rows import Rows
 
 # By the kinds of value that a field holds. Any other mixture is written as text: a list or a mapping as JSON.
 _TYPES = {

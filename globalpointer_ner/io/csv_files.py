@@ -1,7 +1,7 @@
 """CSV and TSV files with a header: their separator, their column of text, and their rows."""
 
 import csv
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -10,8 +10,8 @@ from pathlib import Path
 from globalpointer_ner.config import Source
 from globalpointer_ner.errors import DataError, Findings
 from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, Line, display_name, numbered_lines, open_text
+from globalpointer_ner.io.text_field import text_column
 
-TEXT_FIELDS = ("text", "data", "content", "sentence", "full_text")
 MAX_TITLE_LINES = 10
 _MAX_HEADER_CHARACTERS = 10_000
 
@@ -35,15 +35,6 @@ class Table:
     text_column: int
     rows: Iterator[tuple[list[str], str]]
     encoding: str = "utf-8"
-
-
-def text_column(names: Sequence[str], text_field: str | None = None) -> int | None:
-    """The column that `text_field` names, or else one with a usual name for text, in any letter case."""
-    if text_field in names:
-        return names.index(text_field)
-    plain = [name.strip().lower() for name in names]
-    wanted = [text_field.strip().lower()] if text_field else TEXT_FIELDS
-    return next((plain.index(name) for name in wanted if name in plain), None)
 
 
 def as_header(line: str, text_field: str | None = None) -> Header | None:

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from globalpointer_ner.errors import Findings, UsageError
 from globalpointer_ner.io.formulas import needs_guard
-from globalpointer_ner.io.rows import Rows
+from globalpointer_ner.io.tables.rows import Rows
 from globalpointer_ner.io.writing import open_output
 from globalpointer_ner.storage import atomic
 

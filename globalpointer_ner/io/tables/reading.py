@@ -12,11 +12,12 @@ from globalpointer_ner.chunking import chunked
 from globalpointer_ner.config import Source
 from globalpointer_ner.errors import DataError, Findings, UsageError, first_line
 from globalpointer_ner.io.arrow_files import read_arrow
-from globalpointer_ner.io.files import display_name
-from globalpointer_ner.io.rows import Rows
+from globalpointer_ner.io.csv_files import open_table
+from globalpointer_ner.io.files import display_name, format_suffix
 from globalpointer_ner.io.sources import source_files
 from globalpointer_ner.io.stream_batching import is_pipe, stream_batches
-from globalpointer_ner.io.tables import open_table, text_column
+from globalpointer_ner.io.tables.rows import Rows
+from globalpointer_ner.io.text_field import text_column
 
 FILE_COLUMN = "source_file"
 _FORMATS = ("parquet", "arrow", "feather", "csv", "tsv")
@@ -66,7 +67,7 @@ def _files(source: Source) -> list[Path]:
 
 
 def _format(path: Path, source: Source) -> str | None:
-    form = source.format or Path(path.name.lower().removesuffix(".gz")).suffix[1:]
+    form = source.format or format_suffix(path)[1:]
     return form if form in _FORMATS and not path.is_dir() else None
 
 
