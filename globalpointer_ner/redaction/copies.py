@@ -73,7 +73,7 @@ def _file_id(path: Path) -> tuple[int, int]:
 
 
 def _files(pattern: str) -> list[tuple[Path, Path]]:
-    """Unlike `io.files.expand`, this passes over no README, and gives each file its name in the output."""
+    """Unlike `io.paths.expand`, this passes over no README, and gives each file its name in the output."""
     given = Path(pattern).expanduser()
     matches = [given] if given.exists() else sorted(map(Path, glob.glob(str(given), recursive=True)))  # noqa: PTH207
     if not matches:

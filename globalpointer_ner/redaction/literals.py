@@ -3,43 +3,20 @@
 import ast
 import json
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
 
 import regex
 
 from globalpointer_ner.redaction.edits import Edit, edit_of_source, unescape
+from globalpointer_ner.redaction.records import Field, FieldKind, FieldPath
 
 STRING = r""""(?:[^"\\\r\n]++|\\.)*+"|'(?:[^'\\\r\n]++|\\.)*+'"""
 ESCAPE = r"(?i:\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\u\p{AHex}{4}|\\U000\p{AHex}{5}|\\x\p{AHex}{2}"
 _ESCAPE = regex.compile(rf"{ESCAPE}|\\.")
 _TOKEN = regex.compile(rf"(?:{STRING})(?P<colon>\s*+:)?|[\[\]{{}}()]|[\w.+-]++")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
-
-FieldPath = tuple[str | int, ...]
-FieldKind = Literal["string", "key", "number"]
-
-
-def _unmoved(edit: Edit) -> Edit:
-    return edit
-
-
-@dataclass(frozen=True, slots=True)
-class Field:
-    """One value of a record.
-
-    Attributes:
-        path: The keys and list positions that lead to it.
-        kind: A `key` is the name of a field or a column. A `number` is an integer, whose digits are `text`.
-        locate: Turns an edit of `text` into an edit of what the field was read from.
-    """
-
-    path: FieldPath
-    text: str
-    kind: FieldKind = "string"
-    locate: Callable[[Edit], Edit] = _unmoved
 
 
 @dataclass(slots=True)

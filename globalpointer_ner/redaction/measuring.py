@@ -15,8 +15,7 @@ from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.io.sources import read_labelled, source_files
 from globalpointer_ner.progress import counted, progress_bar
 from globalpointer_ner.redaction.leaks import THRESHOLDS, LeakReport, choose_threshold, measure_leaks, names_needed
-from globalpointer_ner.redaction.literals import Field
-from globalpointer_ner.redaction.records import Record
+from globalpointer_ner.redaction.records import Field, Record
 from globalpointer_ner.redaction.redactor import DEFAULT_THRESHOLD, Redactor
 from globalpointer_ner.redaction.tagging import TaggedRecord
 from globalpointer_ner.storage.model_folder import find_model

@@ -9,7 +9,8 @@ from globalpointer_ner.documents import Entity
 from globalpointer_ner.redaction.edits import Edit
 from globalpointer_ner.redaction.lexicon import Lexicon, lexicon_for
 from globalpointer_ner.redaction.names import LIKELY_SCORE, Mention, Name, NameFinder, widen
-from globalpointer_ner.redaction.records import Content, Part, Record, read_parts
+from globalpointer_ner.redaction.parts import Content, Part, read_parts
+from globalpointer_ner.redaction.records import Record
 from globalpointer_ner.redaction.replacements import MASK, Style, numbered, pseudonyms
 from globalpointer_ner.redaction.tagging import TaggedRecord, add_entities
 from globalpointer_ner.redaction.tokens import repeated_mentions, split_mentions

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from globalpointer_ner.documents import Document, Entity
 from globalpointer_ner.errors import RunError
 from globalpointer_ner.redaction.edits import DecodedText
-from globalpointer_ner.redaction.records import Content, Part
+from globalpointer_ner.redaction.parts import Content, Part
 from globalpointer_ner.taggers.combining import AdjustedTagger, members
 from globalpointer_ner.taggers.patterns import PatternTagger
 from globalpointer_ner.taggers.protocol import Tagger

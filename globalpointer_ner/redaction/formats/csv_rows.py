@@ -12,8 +12,7 @@ from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.csv_files import MAX_TITLE_LINES, as_header
 from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, Line, too_large
 from globalpointer_ner.redaction.edits import edit_of_source, unescape
-from globalpointer_ner.redaction.literals import Field, FieldKind
-from globalpointer_ner.redaction.records import Record
+from globalpointer_ner.redaction.records import Field, FieldKind, Record
 
 _SEPARATORS = "\t;,|"
 _DOUBLED_QUOTE = regex.compile('""')

@@ -14,8 +14,7 @@ from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.arrow_files import open_parquet, read_arrow
 from globalpointer_ner.redaction.edits import apply_edits
 from globalpointer_ner.redaction.file_redactor import FileRedactor
-from globalpointer_ner.redaction.literals import Field, FieldPath
-from globalpointer_ner.redaction.records import Record
+from globalpointer_ner.redaction.records import Field, FieldPath, Record
 from globalpointer_ner.redaction.redactor import FieldEdits
 
 # Up to this length, bytes that are not text are taken for a hash or an id.

@@ -8,8 +8,7 @@ import regex
 from globalpointer_ner.config import Source
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.files import Line, join_lines
-from globalpointer_ner.redaction.literals import Field
-from globalpointer_ner.redaction.records import Record
+from globalpointer_ner.redaction.records import Field, Record
 
 # In these, a name may be spelt in a way that is not decoded.
 _ENCODED = regex.compile(r"\A\{\\rtf|(?im:^content-transfer-encoding: *(?:base64|quoted-printable))")
