@@ -12,8 +12,9 @@ from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from globalpointer_ner.documents import Entity
+from globalpointer_ner.documents import Entity, Span
 from globalpointer_ner.errors import ConfigError, logger
+from globalpointer_ner.io.formats.label_studio import to_region
 from globalpointer_ner.server.labelling_config import Control, read_controls, text_at
 from globalpointer_ner.server.request_limits import RequestLimits
 from globalpointer_ner.storage.digests import digest
@@ -133,15 +134,13 @@ def _prediction(tagged: dict[str, tuple[str, list[Entity]]], controls: list[Cont
         text, entities = tagged.get(control.field, ("", []))
         # Two labels of the model on one span may have one name in the config; the likelier is kept.
         scores = {
-            (each.start, each.end, control.labels[each.label]): each.score
+            Span(each.start, each.end, control.labels[each.label]): each.score
             for each in sorted(entities, key=lambda each: each.score)
             if each.label in control.labels
         }
-        names = {"from_name": control.from_name, "to_name": control.to_name, "type": "labels"}
-        for (start, end, label), score in sorted(scores.items()):
-            value = {"start": start, "end": end, "text": text[start:end], "labels": [label]}
-            # Label Studio takes regions with the same id for one region.
-            regions.append({"id": f"e{len(regions)}", **names, "value": value, "score": score})
+        for span, score in sorted(scores.items()):
+            region = to_region(span, text, len(regions), control.from_name, control.to_name)
+            regions.append(region | {"score": score})
     return {"result": regions, "score": min((region["score"] for region in regions), default=1.0)}
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TextIO
 
-from globalpointer_ner.documents import Document
+from globalpointer_ner.documents import Document, Entity, Span
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.entities import UNLABELLED, entities_from_annotations
 from globalpointer_ner.io.formats.json_values import json_line
-from globalpointer_ner.io.formats.jsonl_writer import span_to_record, to_record
+from globalpointer_ner.io.formats.jsonl_writer import SCORE_DIGITS, to_record
 from globalpointer_ner.io.formats.records import Record, lookup, make_document, objects
 from globalpointer_ner.io.offsets import Annotation, is_whole
 from globalpointer_ner.io.reading import Reading
@@ -37,29 +37,32 @@ def read(record: Record, location: str, reading: Reading) -> Document | None:
     return _read_row(record, location, reading)
 
 
-def to_results(document: Document, from_name: str = "label", to_name: str = "text") -> list[dict[str, Any]]:
-    """A document's spans as regions. The default tag names are those of Label Studio's own template."""
-    results = []
-    for number, span in enumerate(document.spans):
-        value = {"start": span.start, "end": span.end, "text": document.text[span.start : span.end]}
-        result = {"id": f"e{number}", "from_name": from_name, "to_name": to_name, "type": "labels"}
-        score = {name: value for name, value in span_to_record(span).items() if name == "score"}
-        results.append({**result, "value": {**value, "labels": [span.label]}, **score})
-    return results
+def to_region(span: Span, text: str, number: int, from_name: str = "label", to_name: str = "text") -> dict[str, Any]:
+    """A span as a region, without a score. The default tag names are those of Label Studio's own template.
+
+    Args:
+        number: Unique within the task, since Label Studio takes regions with the same id for one region.
+    """
+    value = {"start": span.start, "end": span.end, "text": text[span.start : span.end], "labels": [span.label]}
+    return {"id": f"e{number}", "from_name": from_name, "to_name": to_name, "type": "labels", "value": value}
 
 
-def to_task(document: Document) -> dict[str, Any]:
+def _to_task(document: Document) -> dict[str, Any]:
     """A document as a task, with its entities as pre-annotations."""
     data = to_record(document)
     if data.pop("entities", None) is None:
         return {"data": data}
-    return {"data": data, _PREDICTIONS: [{"model_version": "gpner", "result": to_results(document)}]}
+    regions = []
+    for number, span in enumerate(document.spans):
+        score = {"score": round(span.score, SCORE_DIGITS)} if isinstance(span, Entity) else {}
+        regions.append(to_region(span, document.text, number) | score)
+    return {"data": data, _PREDICTIONS: [{"model_version": "gpner", "result": regions}]}
 
 
 def write(documents: Iterable[Document], stream: TextIO) -> None:
     stream.write("[")
     for number, document in enumerate(documents):
-        stream.write((",\n" if number else "\n") + json_line(to_task(document)))
+        stream.write((",\n" if number else "\n") + json_line(_to_task(document)))
     stream.write("\n]\n")
 
 
