@@ -48,25 +48,25 @@ def tag_table(
         raise UsageError(f"the table has more than one column `{text_column}`", hint="Rename the others.")
     if column in names:
         raise UsageError(f"the table has a column `{column}` already", hint="Give the new one another name: column=...")
-    languages = [None] * len(table)
-    if names.count("language") == 1:
-        languages = table["language"].to_pylist() if is_arrow else list(table["language"])
-    if is_arrow:
-        found = pa.array(
-            _entities(table[text_column].to_pylist(), languages, recognizer, text_column, threshold), ARROW_TYPE
-        )
-        return type(table).from_arrays([*table.columns, found], schema=tagged_schema(table.schema, column))
+    languages = _cells(table["language"]) if names.count("language") == 1 else [None] * len(table)
     texts = table[text_column]
-    cells = [None if missing else text for text, missing in zip(texts, texts.isna(), strict=True)]
-    entities = type(texts)(
-        _entities(cells, languages, recognizer, text_column, threshold), index=table.index, dtype=object
-    )
-    return table.assign(**{column: entities})
+    entities = _entities(_cells(texts), languages, recognizer, text_column, threshold)
+    if is_arrow:
+        columns = [*table.columns, pa.array(entities, ARROW_TYPE)]
+        return type(table).from_arrays(columns, schema=tagged_schema(table.schema, column))
+    return table.assign(**{column: type(texts)(entities, index=table.index, dtype=object)})
 
 
 def tagged_schema(schema: pa.Schema, column: str) -> pa.Schema:
     metadata = {key: value for key, value in (schema.metadata or {}).items() if key not in _SCHEMA_COPIES}
     return schema.append(pa.field(column, ARROW_TYPE)).with_metadata(metadata)
+
+
+def _cells(column: Any) -> list[Any]:
+    """The values of an Arrow or pandas column, with None for each that is missing."""
+    if isinstance(column, pa.Array | pa.ChunkedArray):
+        return list(column.to_pylist())
+    return [None if missing else cell for cell, missing in zip(column, column.isna(), strict=True)]
 
 
 def _entities(

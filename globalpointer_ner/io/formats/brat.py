@@ -7,7 +7,7 @@ from pathlib import Path
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
 from globalpointer_ner.io.entities import UNLABELLED, entities_from_annotations
-from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, File, numbered_lines, open_text, too_large
+from globalpointer_ner.io.files import File, numbered_lines, open_text
 from globalpointer_ner.io.offsets import Annotation, moved
 from globalpointer_ner.io.places import line_places, with_entities
 from globalpointer_ner.io.reading import Reading
@@ -27,11 +27,9 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
     stem = reading.name.removesuffix(file.path.suffix)
     text_name = f"{stem}.txt"
     ann_name = f"{stem}.ann"
-    with open_text(file.path.with_suffix(".txt"), reading.source.encoding, text_name) as stream:
-        text = stream.read(MAX_RECORD_CHARACTERS + 1)
-        has_bom = stream.encoding == "utf-8-sig"
-    if len(text) > MAX_RECORD_CHARACTERS:
-        raise too_large(text_name)
+    with File(file.path.with_suffix(".txt"), text_name, reading.source.encoding) as text_file:
+        text = text_file.whole()
+        has_bom = text_file.stream.encoding == "utf-8-sig"
     reading.say("brat, with its entities in the .ann file")
     given = list(_annotations(file.path.with_suffix(".ann"), ann_name, text, reading)) if reading.labels else []
     unix = text.replace("\r\n", "\n")
