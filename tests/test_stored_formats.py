@@ -12,12 +12,19 @@ import shutil
 import pytest
 
 from globalpointer_ner import Recognizer
-from globalpointer_ner.config import load_config
+from globalpointer_ner.config import apply_overrides, load_config
+from globalpointer_ner.corpus.splits import read_splits
+from globalpointer_ner.documents import Document, Span
+from globalpointer_ner.errors import Findings
+from globalpointer_ner.training.clock import Stopwatch
+from globalpointer_ner.training.planning.planner import resumed_plan
+from globalpointer_ner.training.run_folder import RunFolder
 
-from support.corpus import ROOT
-from support.running import events, gpner
+from support.corpus import ROOT, write_jsonl
+from support.running import events, gpner, train
 
 STORED = ROOT / "tests/stored"
+VECTOR_RATE = "training.vector_learning_rate"
 MODELS = [(version, folder) for version in ("v1", "v2", "v3", "v4") for folder in ("model", "export")]
 
 
@@ -41,6 +48,7 @@ def test_a_stored_config_and_checkpoint_resume(tmp_path, monkeypatch, version, f
     monkeypatch.chdir(shutil.copytree(STORED / version, tmp_path / version))
     result = gpner("train", "--config", "config.yaml", "--resume", *flags)
     assert result.status == 0 and "Resuming from step 3" in result.err, result.err
+    assert result.err.count("`adversary.relative: False` is no longer a setting") == (version in ("v1", "v2"))
     resumed = next(event for event in events(tmp_path / version / "stopped") if event["step"] == 4)
     # These do not depend on random draws, which may change with torch's version.
     wanted = expected(version)["step 4"]
@@ -75,3 +83,47 @@ def test_a_stopped_run_of_an_earlier_format_goes_on_with_the_limits_of_the_model
     settings.write_text(json.dumps(json.loads(settings.read_text()) | {"nesting": {"PER": ["ORG"]}}))
     assert gpner("train", "--config", "config.yaml", "--resume").status == 0
     assert Recognizer.load(saved).settings.nesting == {"PER": ["ORG"]}
+
+
+def plan_on_resume(changes, chosen=None):
+    """The plan with which the stopped run in this folder resumes, had its config these changes and its plan these."""
+    folder = RunFolder("stopped")
+    stored = json.loads(folder.record_file.read_text())
+    stored["config"] = apply_overrides(stored["config"], changes)
+    stored["plan"] |= chosen or {}
+    folder.record_file.write_text(json.dumps(stored))
+    record = folder.record()
+    config = record.as_begun(load_config("config.yaml", changes))
+    return resumed_plan(record, config, read_splits(config.data, Findings()), Stopwatch())
+
+
+def test_a_stopped_run_keeps_its_values_of_settings_that_became_constants(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED / "v3", tmp_path / "v3"))
+    usual = plan_on_resume({})
+    assert (usual.model.rope, usual.training.clip, usual.training.keep_checkpoints) == (True, 1, 2)
+    plan = plan_on_resume({"model.rope": False, "training.clip": 0.5, "training.keep_checkpoints": 5})
+    assert (plan.model.rope, plan.training.clip, plan.training.keep_checkpoints) == (False, 0.5, 5)
+
+
+@pytest.mark.parametrize(
+    ("named", "chosen", "rate"), [({}, {}, None), ({VECTOR_RATE: 0.004}, {}, 0.004), ({}, {VECTOR_RATE: 0.001}, 0.001)]
+)
+def test_a_stopped_run_keeps_the_rate_of_its_vectors(tmp_path, monkeypatch, named, chosen, rate):
+    monkeypatch.chdir(shutil.copytree(STORED / "v3", tmp_path / "v3"))
+    assert plan_on_resume(named, chosen).training.vector_learning_rate == rate
+
+
+def test_a_stopped_run_that_cut_no_tokens_still_cuts_none(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED / "v3", tmp_path / "v3"))
+    word_parts = [Document(f"Cairo {number}", (Span(0, 3, "LOC"),)) for number in range(20)]
+    write_jsonl(tmp_path / "v3/train.jsonl", word_parts)
+    in_word = {"model.whole_words": False}
+    assert plan_on_resume({}, in_word).model.splitting.pieces
+    assert plan_on_resume({"model.split_tokens": False}, in_word).model.splitting.pieces == {}
+
+
+def test_training_on_from_a_model_without_rope_adds_none(tmp_path):
+    model = shutil.copytree(STORED / "v3/model", tmp_path / "earlier", ignore=shutil.ignore_patterns("checksums.json"))
+    (model / "gpner.json").write_text(json.dumps(json.loads((model / "gpner.json").read_text()) | {"rope": False}))
+    run = train(tmp_path, "auto", {"model": {"start_from": str(model)}, "training.max_steps": 1})
+    assert Recognizer.load(run).settings.rope is False

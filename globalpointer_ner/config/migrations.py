@@ -1,6 +1,7 @@
 """What earlier releases stored, in today's terms: their configs, and the defaults that their runs began with."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel
@@ -43,6 +44,11 @@ _DEFAULTS_UP_TO_FORMAT: dict[int, dict[str, Any]] = {
 
 # Settings that were removed. For each, the value that it now always has, and what became of the others.
 _REMOVED: dict[str, tuple[Any, str]] = {
+    "model.rope": (True, "a new head always has rotary position embedding"),
+    "model.split_tokens": (True, "a new model always cuts the tokens that training entities end inside"),
+    "training.vector_learning_rate": (None, "in a new run it follows from `head_learning_rate`"),
+    "training.clip": (1.0, "a new run clips the gradient's norm at 1"),
+    "training.keep_checkpoints": (2, "a new run keeps two"),
     "distillation.targets": ("scores", "a student always learns from its teacher's scores"),
     "rdrop.share": (0.5, "a learned weight holds the divergence to a fraction of the task loss"),
     "rdrop.target": (None, "a learned weight holds the divergence to a fraction of the task loss"),
@@ -52,16 +58,34 @@ _REMOVED: dict[str, tuple[Any, str]] = {
 }
 
 
-def without_removed(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """A stored config without the settings and values that are gone. A warning names each that had an effect."""
-    kept = dict(settings)
-    for dotted, (value, change) in _REMOVED.items():
+@dataclass(frozen=True)
+class RemovedSetting:
+    """A removed setting's dotted key, and the value that a config gave it."""
+
+    key: str
+    value: Any
+
+    def __str__(self) -> str:
+        return f"`{self.key}: {self.value}` is no longer a setting: {_REMOVED[self.key][1]}."
+
+
+def removed_in_use(settings: Mapping[str, Any]) -> list[RemovedSetting]:
+    """The removed settings to which a stored config gives another value than they now have."""
+    found = []
+    for dotted, (value, _) in _REMOVED.items():
         name, key = dotted.split(".")
-        section = kept.get(name)
-        if isinstance(section, Mapping) and key in section:
-            if section[key] != value:
-                logger.warning("`%s: %s` is no longer a setting: %s. Remove it.", dotted, section[key], change)
-            kept[name] = {other: own for other, own in section.items() if other != key}
+        section = settings.get(name)
+        if isinstance(section, Mapping) and section.get(key, value) != value:
+            found.append(RemovedSetting(dotted, section[key]))
+    return found
+
+
+def without_removed(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A stored config without the settings and values that are gone."""
+    kept = dict(settings)
+    for name, section in settings.items():
+        if isinstance(section, Mapping):
+            kept[name] = {key: value for key, value in section.items() if f"{name}.{key}" not in _REMOVED}
     translation = kept.get("translation_consistency")
     if isinstance(translation, Mapping) and translation.get("weight") == "auto":
         kept["translation_consistency"] = {**translation, "weight": _AUTO_TRANSLATION_WEIGHT}
@@ -69,7 +93,9 @@ def without_removed(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def migrated(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """A config file's settings, as today's version spells them."""
+    """A config file's settings, as today's version spells them. A warning names each removed one that had an effect."""
+    for setting in removed_in_use(settings):
+        logger.warning("%s Remove it.", setting)
     return without_removed(_with_first_adversary(settings))
 
 

@@ -96,14 +96,12 @@ class Model(Section):
     dropout: Annotated[float, Field(ge=0, lt=1)] | None = None
     head: Literal["globalpointer", "efficient"] | Auto = "auto"
     head_size: Annotated[int, Field(gt=0, multiple_of=2)] = 64
-    rope: bool = True
     projection: Count | Auto | None = "auto"
     capitals: bool | Auto = "auto"
     max_length: Annotated[int, Field(ge=8)] | Auto = "auto"
     max_span: Count | Auto | None = "auto"
     decoding: Decoding | Auto = "auto"
     whole_words: bool | Auto = "auto"
-    split_tokens: bool = True
     breaks: bool = True
     markup: bool | Auto = "auto"
     respell: bool = True
@@ -121,10 +119,8 @@ class Training(Section):
     learning_rate: Positive | Auto = "auto"
     layer_decay: Annotated[Positive, Field(le=1)] | Auto = "auto"
     head_learning_rate: Positive = 2e-3
-    vector_learning_rate: Positive | None = None
     weight_decay: Weight = 0.01
     warmup: Fraction = 0.1
-    clip: Positive = 1.0
     batch_tokens: Count = 512
     unlabeled_tokens: Count | None = None
     join: Fraction = 0.5
@@ -138,7 +134,6 @@ class Training(Section):
     dev_margin: Fraction | Auto = "auto"
     checkpoint_steps: Count | None = 500
     checkpoint_minutes: Positive | None = 10
-    keep_checkpoints: Count = 2
     log_steps: Count = 10
     device: Name = "auto"
     threads: Count | None = None
@@ -157,7 +152,7 @@ class Training(Section):
 # The settings of `training` that say where and how a run is carried out, and do not change what it learns.
 MACHINE_SETTINGS = {
     *("device", "threads", "accumulation", "gradient_checkpointing", "tensorboard", "log_steps"),
-    *("checkpoint_steps", "checkpoint_minutes", "keep_checkpoints"),
+    *("checkpoint_steps", "checkpoint_minutes"),
 }
 
 

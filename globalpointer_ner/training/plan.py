@@ -12,11 +12,14 @@ from globalpointer_ner.storage.model_folder import ModelSettings, find_model
 
 
 class TrainingPlan(Training):
-    """The config's `training` section, with no `auto` left.
+    """The config's `training` section with no `auto` left, and the values that no config sets.
 
     Attributes:
         minutes: The time budget, while the clock may still move `max_steps`. None when the run's length is fixed.
         epochs: None when only `max_steps` limits the run.
+        vector_learning_rate: That of the vectors for capitals and line breaks; None for the head's.
+        clip: The largest gradient norm.
+        keep_checkpoints: How many are kept, so that a damaged one has another to fall back on.
     """
 
     epochs: int | None  # type: ignore[assignment]
@@ -24,6 +27,9 @@ class TrainingPlan(Training):
     layer_decay: float
     dev_margin: float
     precision: Literal["fp32", "bf16", "fp16"]
+    vector_learning_rate: float | None
+    clip: float = 1.0
+    keep_checkpoints: int = 2
 
 
 class Plan(Section):

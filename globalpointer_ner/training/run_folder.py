@@ -178,7 +178,7 @@ class RunFolder:
 
     def _write_record(self, record: RunRecord, data: dict[str, Any]) -> None:
         """Write `run.json`, and `resolved.yaml` with this `data` section."""
-        assert record.plan
+        assert isinstance(record.plan, Plan)
         atomic.write_json(self.record_file, record.to_json())
         settings = resolved_config(record.config, record.plan) | {"data": data}
         with atomic.write_file(self.config) as stream:

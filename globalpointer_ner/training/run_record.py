@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from globalpointer_ner import __version__
-from globalpointer_ner.config import Config, read_yaml
+from globalpointer_ner.config import Config
 from globalpointer_ner.config.loading import with_changes
 from globalpointer_ner.config.migrations import earlier_defaults, without_removed
 from globalpointer_ner.config.schema import MACHINE_SETTINGS
-from globalpointer_ner.errors import ModelError
-from globalpointer_ner.storage.model_folder import ModelSettings, read_settings
 from globalpointer_ner.training.plan import Plan
+from globalpointer_ner.training.run_migrations import PartialPlan
 
 FORMAT_VERSION = 4
 HELD_OUT_FILE = "held-out.jsonl"
@@ -31,24 +30,19 @@ class RunRecord:
         config: The config as it was given, with the defaults of the release that began the run.
         data: A digest of each split.
         files: The data files that the run wrote, each with its digest if that is known.
-        plan: None up to format 3, which kept no whole plan.
-        choices: Up to format 3, what was chosen for the run, by dotted key. With these, planning repeats it.
-        model: Up to format 3, the settings of the model that the run has saved, if any: its cuts and limits.
     """
 
     config: Config
     data: Mapping[str, str]
     files: Mapping[str, str | None]
-    plan: Plan | None
+    plan: Plan | PartialPlan
     encoder_revision: str | None
     working_directory: Path = field(default_factory=Path.cwd)
     format_version: int = FORMAT_VERSION
-    choices: Mapping[str, Any] = field(default_factory=dict)
-    model: ModelSettings | None = None
 
     def to_json(self) -> dict[str, Any]:
         """The content of `run.json`, in today's format."""
-        assert self.plan
+        assert isinstance(self.plan, Plan)
         versions = {"gpner": __version__, "python": platform.python_version()}
         return {
             "format_version": FORMAT_VERSION,
@@ -94,31 +88,11 @@ def record_from(stored: Mapping[str, Any], resolved: Path) -> RunRecord:
         config=config,
         data=stored["data"],
         files=files,
-        plan=Plan.model_validate(stored["plan"]) if version >= 4 else None,
+        plan=Plan.model_validate(stored["plan"]) if version >= 4 else PartialPlan.read(stored, resolved),
         encoder_revision=stored.get("encoder_revision"),
         working_directory=Path(stored.get("working_directory", "")),
         format_version=version,
-        choices={} if version >= 4 else _earlier_choices(stored, resolved),
-        model=None if version >= 4 else _earlier_model(resolved.with_name("model")),
     )
-
-
-def _earlier_choices(stored: Mapping[str, Any], resolved: Path) -> dict[str, Any]:
-    """Formats 2 and 3 recorded some choices as dotted keys. The others stand only in `resolved.yaml`."""
-    choices = {"training.vector_learning_rate": None, "training.minutes": None}
-    if resolved.is_file():
-        settings = read_yaml(resolved)
-        choices["training.epochs"] = settings["training"]["epochs"]
-        for key in ("max_length", "max_span", "decoding", "whole_words"):
-            choices[f"model.{key}"] = settings["model"][key]
-    return choices | stored.get("plan", {})
-
-
-def _earlier_model(folder: Path) -> ModelSettings | None:
-    try:
-        return read_settings(folder)
-    except ModelError:  # The run has yet to save one, or will replace a damaged one.
-        return None
 
 
 def _flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

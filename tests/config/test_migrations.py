@@ -33,6 +33,23 @@ def test_a_removed_setting_opens_and_warns_if_it_had_an_effect(tmp_path, caplog,
         assert (f"`{section}.{key}: " in caplog.text) == (value == other)
 
 
+@pytest.mark.parametrize(
+    ("section", "key", "usual", "other"),
+    [
+        ("model", "rope", "true", "false"),
+        ("model", "split_tokens", "true", "false"),
+        ("training", "vector_learning_rate", "null", 0.004),
+        ("training", "clip", 1, 0.5),
+        ("training", "keep_checkpoints", 2, 5),
+    ],
+)
+def test_a_setting_that_became_a_constant_opens_and_warns_if_it_differs(tmp_path, caplog, section, key, usual, other):
+    without = opened(tmp_path, caplog, "")
+    for value in (usual, other):
+        assert opened(tmp_path, caplog, f"{section}: {{{key}: {value}}}").model_dump() == without.model_dump()
+        assert (f"`{section}.{key}: " in caplog.text) == (value == other)
+
+
 def test_the_automatic_weight_of_translations_keeps_its_value(tmp_path, caplog):
     config = opened(tmp_path, caplog, "translation_consistency: {weight: auto}")
     assert config.translation_consistency.weight == 0.5

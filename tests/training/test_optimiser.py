@@ -13,8 +13,6 @@ from support.encoders import save_encoder
 from support.learning import make_state
 from support.running import toy_config, train
 
-VECTOR_RATE = "training.vector_learning_rate"
-
 
 def meta_encoder(kind="bert", **sizes):
     with torch.device("meta"):
@@ -60,13 +58,10 @@ def test_each_layer_learns_at_a_share_of_the_one_above(tmp_path, family):
     assert [rates(part) for part in ("embeddings.", ".0.", ".1.", "head.")] == [{0.002}, {0.004}, {0.008}, {0.1}]
 
 
-@pytest.mark.parametrize(
-    ("cased", "named", "rate"),
-    [(True, {}, 0.001), (False, {}, 0.01), (True, {VECTOR_RATE: None}, 0.01), (False, {VECTOR_RATE: 0.004}, 0.004)],
-)
-def test_vectors_for_capitals_and_breaks_learn_slowly_in_a_cased_encoder(tmp_path, cased, named, rate):
+@pytest.mark.parametrize(("cased", "rate"), [(True, 0.001), (False, 0.01)])
+def test_vectors_for_capitals_and_breaks_learn_slowly_in_a_cased_encoder(tmp_path, cased, rate):
     encoder = save_encoder(tmp_path / "encoder", cased=cased)
-    run = train(tmp_path, encoder, {"training.max_steps": 1, "training.head_learning_rate": 0.01} | named)
+    run = train(tmp_path, encoder, {"training.max_steps": 1, "training.head_learning_rate": 0.01})
     # They start from zero, and Adam's first step is as long as the rate.
     stored = load_file(run / "model" / "head.safetensors")
     assert [float(stored[name].abs().max()) for name in ("capitals", "breaks")] == pytest.approx([rate] * 2, rel=0.01)

@@ -53,8 +53,7 @@ def fit_settings(
     splitting = _fit_reading(documents, backend, wanted, conventions)
     documents = annotated_passages(documents, splitting.attributes)
     in_word = _in_word_labels(documents, wanted, conventions)
-    if wanted.split_tokens:
-        splitting = fit_cuts(documents, backend, splitting, in_word)
+    splitting = fit_cuts(documents, backend, splitting, in_word)
     documents = _snapped(documents, in_word)
     tokenizer = Tokenizer(backend, splitting, whole_words=not in_word)
     text_lengths, mentions = _measure(documents, tokenizer)
@@ -78,7 +77,6 @@ def fit_settings(
         labels=labels,
         head=choose_head(documents) if wanted.head == "auto" else wanted.head,
         head_size=wanted.head_size,
-        rope=wanted.rope,
         projection=None if wanted.projection == "auto" else wanted.projection,
         capitals=(splitting.recase or not sees_case(backend)) if wanted.capitals == "auto" else wanted.capitals,
         max_length=max_length,

@@ -5,7 +5,7 @@ from globalpointer_ner.config.loading import with_changes
 from globalpointer_ner.config.schema import MACHINE_SETTINGS
 from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.encoding.pretrained import load_pretrained
-from globalpointer_ner.errors import Findings
+from globalpointer_ner.errors import Findings, logger
 from globalpointer_ner.nn.encoder import load_encoder
 from globalpointer_ner.storage.model_folder import find_model
 from globalpointer_ner.training.clock import Stopwatch
@@ -17,7 +17,7 @@ from globalpointer_ner.training.planning.model import plan_model
 from globalpointer_ner.training.planning.precision import plan_precision
 from globalpointer_ner.training.planning.rates import plan_rates
 from globalpointer_ner.training.planning.selection import plan_selection
-from globalpointer_ner.training.planning.start_from import DECISIONS
+from globalpointer_ner.training.run_migrations import PartialPlan
 from globalpointer_ner.training.run_record import RunRecord
 from globalpointer_ner.training.trained_on import texts_of_run
 
@@ -71,11 +71,13 @@ def make_plan(config: Config, splits: Splits, stopwatch: Stopwatch, revision: st
 
 def resumed_plan(record: RunRecord, config: Config, splits: Splits, stopwatch: Stopwatch) -> Plan:
     """The recorded run's plan, with the settings that `config` gives for this machine."""
-    plan = record.plan or make_plan(with_changes(config, record.choices), splits, stopwatch, record.encoder_revision)
-    if record.model:
-        # Today's rules may cut tokens and limit spans otherwise than those that the run began with.
-        planned = {key: getattr(plan.model, key) for key in (*DECISIONS, "training", "trained_on", "legacy")}
-        plan = plan.model_copy(update={"model": record.model.model_copy(update=planned)})
+    plan = record.plan
+    if isinstance(plan, PartialPlan):
+        for change in plan.lost:
+            logger.warning("This run cannot go on exactly as it began. %s", change)
+        plan = plan.applied_to(
+            make_plan(with_changes(config, plan.choices), splits, stopwatch, record.encoder_revision)
+        )
     machine = config.training.model_dump(include=MACHINE_SETTINGS)
     precision = plan_precision(config.training, plan.load_pretrained().width)
     return plan.with_training(**machine, precision=precision)

@@ -25,7 +25,7 @@ TOP_UP_FRACTION = 0.25
 
 @dataclass(frozen=True)
 class Rates:
-    """The settings of `training` that give each parameter its peak learning rate."""
+    """The values of a plan that give each parameter its peak learning rate."""
 
     learning_rate: float
     layer_decay: float
@@ -42,7 +42,7 @@ def plan_rates(encoder: Any, pretrained: Pretrained, training: Training, batch_t
     head = training.head_learning_rate
     if "head_learning_rate" not in training.model_fields_set:
         head *= factor
-    return Rates(rate, decay, head, _vector_rate(training, pretrained, head))
+    return Rates(rate, decay, head, _vector_rate(pretrained, head))
 
 
 def encoder_rates(encoder: Any, training: Training, batch_tokens: int) -> tuple[float, float]:
@@ -67,13 +67,11 @@ def encoder_rates(encoder: Any, training: Training, batch_tokens: int) -> tuple[
     return rate, 1.0 if decay == "auto" else decay
 
 
-def _vector_rate(training: Training, pretrained: Pretrained, head_rate: float) -> float | None:
+def _vector_rate(pretrained: Pretrained, head_rate: float) -> float | None:
     """The rate of the vectors for capitals and line breaks; None for the head's.
 
     They are added to the word embeddings, and at the head's rate soon disturb them. An uncased encoder must bear that,
     as they are its only sign of case.
     """
     disturbs = sees_case(pretrained.backend) and not pretrained.is_new_bilstm
-    if "vector_learning_rate" in training.model_fields_set or not disturbs:
-        return training.vector_learning_rate
-    return CASED_VECTOR_FRACTION * head_rate
+    return CASED_VECTOR_FRACTION * head_rate if disturbs else None

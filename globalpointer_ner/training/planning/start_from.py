@@ -9,7 +9,7 @@ from globalpointer_ner.documents import Decoding, TextUnit
 from globalpointer_ner.errors import ConfigError
 from globalpointer_ner.storage.model_folder import Limits, ModelSettings
 
-_FIXED = ("head", "head_size", "rope", "projection", "capitals")
+_FIXED = ("head", "head_size", "projection", "capitals")
 # The fields of `ModelSettings` that turn logits into entities and their scores.
 DECISIONS = ("threshold", "label_thresholds", "language_thresholds", "calibration")
 
@@ -38,6 +38,7 @@ def carry_over(earlier: ModelSettings, fitted: ModelSettings, wanted: Model) -> 
         "markup": markup,
         "attributes": sorted({*old.attributes, *new.attributes}) if markup else [],
     }
+    kept["rope"] = earlier.rope
     kept["labels"] = list(dict.fromkeys(earlier.labels + fitted.labels))
     kept["splitting"] = old.model_copy(update=reading)
     kept["smallest_unit"] = max(earlier.smallest_unit, fitted.smallest_unit, key=get_args(TextUnit).index)
