@@ -10,12 +10,14 @@ import json
 import shutil
 
 import pytest
+import torch
 
 from globalpointer_ner import Recognizer
 from globalpointer_ner.config import apply_overrides, load_config
 from globalpointer_ner.corpus.splits import read_splits
 from globalpointer_ner.documents import Document, Span
 from globalpointer_ner.errors import Findings
+from globalpointer_ner.storage.checkpoints import load_checkpoint, save_checkpoint
 from globalpointer_ner.training.clock import Stopwatch
 from globalpointer_ner.training.planning.planner import resumed_plan
 from globalpointer_ner.training.run_folder import RunFolder
@@ -83,6 +85,23 @@ def test_a_stopped_run_of_an_earlier_format_goes_on_with_the_limits_of_the_model
     settings.write_text(json.dumps(json.loads(settings.read_text()) | {"nesting": {"PER": ["ORG"]}}))
     assert gpner("train", "--config", "config.yaml", "--resume").status == 0
     assert Recognizer.load(saved).settings.nesting == {"PER": ["ORG"]}
+
+
+def test_an_earlier_checkpoint_from_before_rdrop_began_resumes_with_its_first_weight(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED / "v3", tmp_path / "v3"))
+    checkpoints = tmp_path / "v3/stopped/checkpoints"
+    state = torch.load(checkpoints / "step-00000003/state.pt")
+    state["learner"]["methods"]["rdrop"]["multiplier"] |= {"value": 0.0, "violation": 0.0}
+    save_checkpoint(checkpoints, 3, state, keep=1)
+    assert gpner("train", "--config", "config.yaml", "--resume").status == 0
+    assert next(event for event in events(checkpoints.parent) if event["step"] == 4)["rdrop_weight"] == 1
+
+
+@pytest.mark.parametrize("version", ["v1", "v2", "v3", "v4"])
+def test_a_stored_checkpoint_gives_the_adversary_its_state_in_todays_form(version):
+    adversary = load_checkpoint(STORED / version / "stopped/checkpoints")["learner"]["methods"]["adversary"]
+    assert set(adversary) == {"multiplier", "adam", "recent", "losses"} and adversary["recent"]
+    assert all(len(states) == len(languages) == len(labels) for states, languages, labels in adversary["recent"])
 
 
 def plan_on_resume(changes, chosen=None):

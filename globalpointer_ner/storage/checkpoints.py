@@ -60,6 +60,8 @@ def _migrated(state: dict[str, Any], version: int) -> dict[str, Any]:
     """A stored state in today's form. No other code knows of earlier forms."""
     if version < 2:
         state = _from_format_1(state)
+    if "stages" not in state["learner"]:  # Runs of format 1 to 3 had none, and their checkpoints are of format 2 too.
+        state["learner"] |= {"stages": None, "methods": _earlier_methods(state["learner"]["methods"])}
     return state
 
 
@@ -73,6 +75,20 @@ def _from_format_1(state: dict[str, Any]) -> dict[str, Any]:
     renamed = {name: re.sub(r"^adversary\.", "adversary.classifier.", name) for name in training["parameters"]}
     training["parameters"] = {renamed[name]: value for name, value in training["parameters"].items()}
     return state
+
+
+def _earlier_methods(stored: dict[str, Any]) -> dict[str, Any]:
+    """The methods' states of a run of format 1 to 3, in today's form. A method that is left out starts afresh."""
+    methods = dict(stored)
+    methods.pop("translation_consistency", None)  # It had no multiplier.
+    # R-Drop's multiplier stood at 0 until its first step, which today would mean no pass at all.
+    if not methods.get("rdrop", {}).get("multiplier", {}).get("violation"):
+        methods.pop("rdrop", None)
+    if adversary := methods.get("adversary"):
+        # Its recent tokens had no predicted labels, so they count as no entity.
+        recent = [(states, languages, languages.new_zeros(len(languages))) for states, languages in adversary["recent"]]
+        methods["adversary"] = {"losses": [], **adversary, "recent": recent}
+    return methods
 
 
 def _remove(checkpoint: Path) -> None:

@@ -112,9 +112,7 @@ class BoundedMethod(Method):
         return {"multiplier": asdict(self.multiplier)}
 
     def restore(self, state: dict[str, Any]) -> None:
-        # Up to format 3, R-Drop's multiplier stood at 0 until its first step, and translations had none.
-        if state.get("multiplier", {}).get("violation"):
-            self.multiplier = Multiplier(**state["multiplier"])
+        self.multiplier = Multiplier(**state["multiplier"])
 
 
 def ramp(progress: float, start: float, length: float) -> float:

@@ -19,6 +19,8 @@ from globalpointer_ner.training.passes import Passes
 
 
 class Distillation(Method):
+    """The divergence from a teacher's scores on unlabelled text."""
+
     term_name = "distillation_loss"
     reads = frozenset({"unlabelled"})
     cost = 1.0
