@@ -1,7 +1,7 @@
 """What `evaluate` scores: a model or other tagger, or its predictions."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
@@ -13,14 +13,14 @@ from globalpointer_ner.api.prediction_files import read_predictions
 from globalpointer_ner.config import Source
 from globalpointer_ner.corpus.labels import relabel_for_model
 from globalpointer_ner.corpus.trained_texts import TrainedTexts
-from globalpointer_ner.documents import Document, Entity
+from globalpointer_ner.documents import Document, Entity, labels_of
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.evaluation.candidates import Candidates, predict_with_candidates
 from globalpointer_ner.evaluation.evaluate import Answers
 from globalpointer_ner.evaluation.scores import scored
 from globalpointer_ner.inference.reach import audit_reach
 from globalpointer_ner.inference.recognizer import Recognizer
-from globalpointer_ner.inference.thresholds import OTHER_LABELS, Threshold
+from globalpointer_ner.inference.thresholds import Threshold, threshold_by_label
 from globalpointer_ner.progress import progress_bar
 from globalpointer_ner.storage.model_folder import SETTINGS_FILE
 from globalpointer_ner.taggers.combining import members, unadjusted
@@ -83,7 +83,7 @@ class System:
                 predictions, self.candidates = predict_with_candidates(self.tagger, documents, threshold)
                 return predictions
         if self.tagger is None:
-            found = self._above(read_predictions(self.stored, gold, documents, findings), threshold)
+            found = self._above(read_predictions(self.stored, gold, documents, findings), documents, threshold)
         else:
             found = _tag(self.tagger, documents, threshold)
         if unlabelled := sum(spans is None for spans in found):
@@ -102,11 +102,11 @@ class System:
         models = [tagger for tagger in taggers if isinstance(tagger, Recognizer)]
         return reduce(or_, (trained_on(model.settings, model.folder) for model in models), TrainedTexts())
 
-    def _above(self, matched: Answers, threshold: Threshold | None) -> Answers:
+    def _above(self, matched: Answers, gold: Sequence[Document], threshold: Threshold | None) -> Answers:
         """The stored predictions that pass the threshold. Those with scores are kept as `candidates` too."""
-        given = threshold if isinstance(threshold, Mapping) else {OTHER_LABELS: threshold or 0.0}
-        labels = {span.label for spans in matched for span in spans or ()}
-        thresholds = {label: given.get(label, given.get(OTHER_LABELS, 0.0)) for label in labels}
+        labels = sorted({span.label for spans in matched for span in spans or ()})
+        given = threshold_by_label(threshold, [*labels, *labels_of(gold)])
+        thresholds = {label: given.get(label, 0.0) for label in labels}
         entities = scored([spans or () for spans in matched])
         if entities and any(entity.score != UNSCORED for each in entities for entity in each):
             self.candidates = Candidates(entities, thresholds)

@@ -144,13 +144,13 @@ class Recognizer:
         calibration = self.settings.calibration
         return [Entity(*each.key, each.text, probability(each.score, calibration)) for each in spans]
 
-    def raw_stream(self, texts: Iterable[str], floor: Threshold) -> Iterator[list[RawSpan]]:
-        """For each text, the decoded spans whose logit is above `floor`: one number, or one for each label."""
-        return _results(self._steps(texts, floor, RawSpan))
+    def raw_stream(self, texts: Iterable[str], min_logits: Threshold) -> Iterator[list[RawSpan]]:
+        """For each text, the decoded spans whose logit is above `min_logits`: one number, or one for each label."""
+        return _results(self._steps(texts, min_logits, RawSpan))
 
-    def raw_spans(self, texts: Iterable[str], floor: Threshold) -> Iterator[list[RawSpan]]:
-        """Like `raw_stream`, but undecoded: every span above `floor`, however they overlap."""
-        return _results(self._steps(texts, floor, RawSpan, decoded=False))
+    def raw_spans(self, texts: Iterable[str], min_logits: Threshold) -> Iterator[list[RawSpan]]:
+        """Like `raw_stream`, but undecoded: every span above `min_logits`, however they overlap."""
+        return _results(self._steps(texts, min_logits, RawSpan, decoded=False))
 
     def token_states(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
         """What the head reads, `[token, hidden]`, for the first window of each text that has tokens."""
@@ -168,7 +168,7 @@ class Recognizer:
     def _steps(
         self,
         texts: Iterable[str],
-        floor: Threshold,
+        min_logits: Threshold,
         kind: type[_Found],
         score_of: Callable[[float], float] = float,
         decoded: bool = True,
@@ -178,7 +178,7 @@ class Recognizer:
         check_texts(texts)
         labels = self.settings.labels
         # Thresholds come before decoding, so that a span that is dropped displaces no other.
-        logits = [floor[label] if isinstance(floor, Mapping) else floor for label in labels]
+        logits = [min_logits[label] if isinstance(min_logits, Mapping) else min_logits for label in labels]
 
         def tag(chunk: Sequence[str]) -> Iterator[list[_Found] | None]:
             results: list[list[_Found]] = [[] for _ in chunk]

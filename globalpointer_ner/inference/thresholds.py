@@ -5,7 +5,7 @@ the label, the model's for the text's language, and the model's for all. `calibr
 """
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 
 from globalpointer_ner.documents import RawSpan
@@ -18,17 +18,26 @@ OTHER_LABELS = "*"
 Threshold = float | Mapping[str, float]
 
 
+def threshold_by_label(threshold: Threshold | None, labels: Sequence[str]) -> dict[str, float]:
+    """The probability that a user's `threshold` gives each label, leaving out the labels for which it gives none."""
+    if threshold is None:
+        return {}
+    given = threshold if isinstance(threshold, Mapping) else {OTHER_LABELS: threshold}
+    for label, value in given.items():
+        if label != OTHER_LABELS and label not in labels:
+            hint = suggest(str(label).upper() if str(label).upper() in labels else str(label), labels)
+            raise UsageError(f"there is a threshold for `{label}`, and the model has no such label", hint=hint)
+        if not isinstance(value, Real) or not 0 < value < 1:
+            raise UsageError(f"the threshold is {value!r}", hint="It is a probability: above 0 and below 1.")
+    others = dict.fromkeys(labels, given[OTHER_LABELS]) if OTHER_LABELS in given else {}
+    return others | {label: given[label] for label in labels if label in given}
+
+
 def minimum_logits(settings: ModelSettings, threshold: Threshold | None = None) -> dict[str, float]:
     """For each label in the model's order, the logit that a span must pass. `threshold` holds probabilities."""
-    if not isinstance(threshold, Mapping):
-        threshold = {} if threshold is None else {OTHER_LABELS: threshold}
-    for label in threshold:
-        if label != OTHER_LABELS and label not in settings.labels:
-            hint = suggest(str(label).upper() if str(label).upper() in settings.labels else str(label), settings.labels)
-            raise UsageError(f"there is a threshold for `{label}`, and the model has no such label", hint=hint)
-    given = {label: _logit(value, settings.calibration) for label, value in threshold.items()}
     stored = {label: settings.label_thresholds.get(label, settings.threshold) for label in settings.labels}
-    return {label: given.get(label, given.get(OTHER_LABELS, logit)) for label, logit in stored.items()}
+    given = threshold_by_label(threshold, settings.labels)
+    return stored | {label: _logit(value, settings.calibration) for label, value in given.items()}
 
 
 def for_language(settings: ModelSettings, language: str | None) -> ModelSettings:
@@ -51,6 +60,4 @@ def probability(logit: float, calibration: Calibration) -> float:
 
 
 def _logit(probability: float, calibration: Calibration) -> float:
-    if not isinstance(probability, Real) or not 0 < probability < 1:
-        raise UsageError(f"the threshold is {probability!r}", hint="It is a probability: above 0 and below 1.")
     return (math.log(probability / (1 - probability)) - calibration.shift) / calibration.scale

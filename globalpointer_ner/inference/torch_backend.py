@@ -16,12 +16,9 @@ from globalpointer_ner.encoding.batches import Batch
 from globalpointer_ner.errors import RunError
 from globalpointer_ner.inference.backend import Backend
 from globalpointer_ner.inference.workers import torch_threads
-from globalpointer_ner.nn.devices import choose_device, has_bf16, is_out_of_memory, using_threads
+from globalpointer_ner.nn.devices import LEAST_BF16_WIDTH, choose_device, has_bf16, is_out_of_memory, using_threads
 from globalpointer_ner.nn.model import SpanModel
 from globalpointer_ner.storage.model_folder import ModelSettings, Precision
-
-# Narrower encoders spend their time outside the matrix products, which are all that bf16 speeds up.
-_LEAST_BF16_WIDTH = 256
 
 
 class TorchBackend(Backend):
@@ -38,7 +35,7 @@ class TorchBackend(Backend):
         self.device = next(model.parameters()).device
         self.batch_tokens = 1024 if self.device.type == "cpu" else 8192
         self.bf16 = precision == "bf16" or (
-            precision == "auto" and model.encoder.config.hidden_size >= _LEAST_BF16_WIDTH and has_bf16(self.device)
+            precision == "auto" and model.encoder.config.hidden_size >= LEAST_BF16_WIDTH and has_bf16(self.device)
         )
         self._device_name = self.device.type
 

@@ -7,6 +7,9 @@ import torch
 
 from globalpointer_ner.errors import UsageError
 
+# A narrower encoder spends its time outside the matrix products, which are all that bf16 speeds up.
+LEAST_BF16_WIDTH = 256
+
 
 def choose_device(name: str = "auto") -> torch.device:
     """The named device, or for `auto` the fastest that works."""

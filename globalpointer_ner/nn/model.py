@@ -17,6 +17,8 @@ from globalpointer_ner.storage.model_folder import HEAD_FILE, ModelSettings, dam
 
 
 class SpanModel(nn.Module):
+    """An encoder under a GlobalPointer head, which scores every span of a text for every label."""
+
     def __init__(self, encoder: Any, settings: ModelSettings) -> None:
         super().__init__()
         self.encoder = encoder

@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 from globalpointer_ner.api.documents import Given, sources
 from globalpointer_ner.errors import UsageError, suggest
-from globalpointer_ner.inference.thresholds import OTHER_LABELS, Threshold
+from globalpointer_ner.inference.thresholds import OTHER_LABELS, Threshold, threshold_by_label
 from globalpointer_ner.io.sources import source_files
 from globalpointer_ner.redaction.copies import Copy, plan_copies, refuse_overwriting
 from globalpointer_ner.redaction.leaks import LeakReport
@@ -19,7 +19,7 @@ from globalpointer_ner.redaction.redactor import DEFAULT_THRESHOLD, Redactor
 from globalpointer_ner.redaction.replacements import Style
 from globalpointer_ner.redaction.writing import write_copies
 from globalpointer_ner.taggers.loading import load_tagger
-from globalpointer_ner.taggers.protocol import Tagger, threshold_by_label
+from globalpointer_ner.taggers.protocol import Tagger
 from globalpointer_ner.taggers.tagger_file import TaggerFile, is_tagger_file
 
 MIN_KEY_BYTES = 16

@@ -8,7 +8,7 @@ from globalpointer_ner.documents import Document, Entity
 from globalpointer_ner.errors import RunError
 from globalpointer_ner.redaction.edits import DecodedText
 from globalpointer_ner.redaction.parts import Content, Part
-from globalpointer_ner.taggers.combining import AdjustedTagger, members
+from globalpointer_ner.taggers.combining import members, unadjusted
 from globalpointer_ner.taggers.patterns import PatternTagger
 from globalpointer_ner.taggers.protocol import Tagger
 from globalpointer_ner.taggers.words import WordTagger
@@ -56,7 +56,7 @@ def add_entities(records: Sequence[TaggedRecord], tagger: Tagger, thresholds: Ma
 
 
 def _is_rule(tagger: Tagger) -> bool:
-    return isinstance(tagger.tagger if isinstance(tagger, AdjustedTagger) else tagger, PatternTagger | WordTagger)
+    return isinstance(unadjusted(tagger), PatternTagger | WordTagger)
 
 
 def _readings(part: Part, is_rule: bool) -> Iterator[_Reading]:

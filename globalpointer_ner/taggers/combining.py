@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import get_args
 
 from globalpointer_ner.documents import Document, Entity, TextUnit, outer_first
-from globalpointer_ner.inference.thresholds import Threshold
+from globalpointer_ner.inference.thresholds import Threshold, threshold_by_label
 from globalpointer_ner.storage.digests import digest
-from globalpointer_ner.taggers.protocol import Tagger, threshold_by_label
+from globalpointer_ner.taggers.protocol import Tagger
 
 
 class TaggerList(Tagger):

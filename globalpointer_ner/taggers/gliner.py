@@ -10,10 +10,10 @@ from pydantic import Field
 from globalpointer_ner.chunking import chunked
 from globalpointer_ner.documents import Document, Entity
 from globalpointer_ner.errors import ModelError, first_line, missing_extra
-from globalpointer_ner.inference.thresholds import Threshold
+from globalpointer_ner.inference.thresholds import Threshold, threshold_by_label
 from globalpointer_ner.storage.digests import digest
 from globalpointer_ner.taggers.entry import LoadOptions, ModelName, ScoringEntry, Text
-from globalpointer_ner.taggers.protocol import Tagger, threshold_by_label
+from globalpointer_ner.taggers.protocol import Tagger
 from globalpointer_ner.taggers.windows import Window, join_entities, split_text
 
 _DEFAULT_THRESHOLD = 0.5

@@ -14,12 +14,12 @@ from globalpointer_ner.chunking import chunked
 from globalpointer_ner.documents import Document, Entity
 from globalpointer_ner.encoding.pretrained import load_pretrained
 from globalpointer_ner.errors import ModelError
-from globalpointer_ner.inference.thresholds import Threshold
+from globalpointer_ner.inference.thresholds import Threshold, threshold_by_label
 from globalpointer_ner.io.mentions import is_whole_words
 from globalpointer_ner.io.tags import NO_TAG, OUTSIDE, parse_tag
 from globalpointer_ner.storage.model_folder import SETTINGS_FILE
 from globalpointer_ner.taggers.entry import LoadOptions, ModelName, ScoringEntry
-from globalpointer_ner.taggers.protocol import Tagger, threshold_by_label
+from globalpointer_ner.taggers.protocol import Tagger
 from globalpointer_ner.taggers.windows import encodable
 
 if TYPE_CHECKING:

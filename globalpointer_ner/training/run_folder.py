@@ -105,7 +105,10 @@ class RunFolder:
 
         kept = {key: value for key, value in data.items() if key not in ("unlabeled", "parallel", "agreement")}
         for split in {"train", "dev", "test"} & kept.keys():
-            kept[split] = [source | {"path": found(source["path"])} for source in kept[split]]
+            kept[split] = [
+                source | {key: found(source[key]) for key in ("path", "tags") if source.get(key)}
+                for source in kept[split]
+            ]
         return record.config.data.model_dump(include={"hold_out", "split_version"}) | kept
 
     def warn_if_changed(self, splits: Splits) -> None:

@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from globalpointer_ner.errors import ConfigError, Interrupted, RunError, UsageEr
 from globalpointer_ner.evaluation.seeds import compare_arms
 from globalpointer_ner.progress import progress_bar
 from globalpointer_ner.storage.model_files import remove_model
-from globalpointer_ner.training.launch import is_main_process
+from globalpointer_ner.training.launch import from_first_process, is_main_process
 from globalpointer_ner.training.run import train
 from globalpointer_ner.training.run_folder import RunFolder
 
@@ -82,8 +83,7 @@ def run_trials(trials: Sequence[Trial], overwrite: bool, keep_models: bool) -> N
             if "--resume" in (error.hint or ""):
                 error.hint = "Run the same command again, without any --overwrite, to continue."
             raise
-        if is_main_process() and "dev" not in folder.read(folder.summary):
-            raise UsageError("these runs have no dev data, so none can be called best", hint="Give `data.dev`.")
+        from_first_process(partial(_require_dev, folder))
 
 
 def summarise(arms: Arms, trials: Sequence[Trial]) -> dict[str, Any]:
@@ -98,6 +98,11 @@ def summarise(arms: Arms, trials: Sequence[Trial]) -> dict[str, Any]:
         "best": max(arms, key=lambda name: compared[name]["dev_f1"]["mean"]),
         "arms": [{"name": name, "settings": arms[name], "measures": compared[name]} for name in arms],
     }
+
+
+def _require_dev(folder: RunFolder) -> None:
+    if "dev" not in folder.read(folder.summary):
+        raise UsageError("these runs have no dev data, so none can be called best", hint="Give `data.dev`.")
 
 
 def _on_top(common: Sequence[Change], arm: Mapping[str, Any]) -> list[Change]:

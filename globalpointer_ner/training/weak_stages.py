@@ -42,7 +42,7 @@ class WeakStages:
         everything = gold + sum(len(document.text) for document in self.weak.texts)
         self.gold_fraction = LEAST_FOR_GOLD + gold / everything / 2
         self.round = 0
-        self.documents = combine(self.weak)
+        self.documents = self.weak.combined
 
     @property
     def last_stage_from(self) -> float:

@@ -22,7 +22,7 @@ def test_bf16_changes_the_last_digits_and_not_the_entities(model):
 @pytest.mark.parametrize(("present", "width", "expected"), [(True, 32, True), (False, 32, False), (True, 33, False)])
 def test_auto_is_bf16_only_where_it_can_pay(model, monkeypatch, present, width, expected):
     monkeypatch.setattr(torch_backend, "has_bf16", lambda _: present)
-    monkeypatch.setattr(torch_backend, "_LEAST_BF16_WIDTH", width)
+    monkeypatch.setattr(torch_backend, "LEAST_BF16_WIDTH", width)
     assert Recognizer.load(model, precision="auto").backend.bf16 == expected
     assert not Recognizer.load(model).backend.bf16
 

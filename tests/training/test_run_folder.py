@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from globalpointer_ner.training.run_folder import RunFolder
+
 from support.corpus import ROOT
 from support.running import gpner, toy_config, train
 
@@ -52,3 +54,13 @@ def test_a_released_run_can_be_overwritten(tmp_path, monkeypatch):
     result = gpner("train", "--config", "config.yaml", "--overwrite", "--set", "training.max_steps=1")
     assert result.status == 0 and "Resuming" not in result.err, result.err
     assert not (tmp_path / "v1/stopped/checkpoints").exists()
+
+
+def test_a_runs_sentences_and_tags_are_found_from_another_folder(tmp_path, encoder, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "words.txt").write_text("Ann left Oslo\nwe met Bob\n")
+    (tmp_path / "tags.txt").write_text("B-PER O B-LOC\nO O B-PER\n")
+    run = train(tmp_path, encoder, SHORT | {"data.train": {"path": "words.txt", "tags": "tags.txt"}})
+    monkeypatch.chdir(run)
+    (source,) = RunFolder(run).labelled_data()["train"]
+    assert (source["path"], source["tags"]) == (str(tmp_path / "words.txt"), str(tmp_path / "tags.txt"))

@@ -143,9 +143,8 @@ class Adversary(Method):
 
     def restore(self, state: dict[str, Any]) -> None:
         self.multiplier = Multiplier(**state["multiplier"])
-        for states, languages, *labels in state["recent"]:  # Up to format 3, without labels.
-            self.recent.append(Seen(states, languages, *labels or [torch.zeros_like(languages)]))
-        self.losses.extend(state.get("losses", ()))
+        self.recent.extend(Seen(*each) for each in state["recent"])
+        self.losses.extend(state["losses"])
         self.rehearsal.load_state_dict(state["adam"])
 
     @classmethod

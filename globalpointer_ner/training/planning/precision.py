@@ -3,10 +3,7 @@
 import torch
 
 from globalpointer_ner.config.schema import Training
-from globalpointer_ner.nn.devices import choose_device, has_bf16
-
-# In a narrower encoder on a CPU, the casts to bf16 cost about what the products save.
-BF16_WIDTH = 256
+from globalpointer_ner.nn.devices import LEAST_BF16_WIDTH, choose_device, has_bf16
 
 
 def plan_precision(training: Training, width: int) -> str:
@@ -20,4 +17,4 @@ def resolve_precision(precision: str, device: torch.device, width: int) -> str:
         return precision
     if device.type == "cuda":
         return "bf16" if has_bf16(device) else "fp16"
-    return "bf16" if width >= BF16_WIDTH and has_bf16(device) else "fp32"
+    return "bf16" if width >= LEAST_BF16_WIDTH and has_bf16(device) else "fp32"
