@@ -56,6 +56,7 @@ def test_a_runs_report_knows_what_was_seen_in_training(model, model_copy, dev, t
 def test_what_cannot_be_scored_is_refused(model, dev, tmp_path):
     gpner("evaluate", "--data", dev).refused("--model or --predictions")
     gpner("evaluate", "--model", model, "--data", dev, "--seqeval").refused("dev.jsonl:", "only flat")
+    gpner("evaluate", "--predictions", dev, "--data", dev, "--threshold", "per=0.3").refused("no such label", "PER")
     other = write_jsonl(tmp_path / "other", [Document("other", ())])
     gpner("evaluate", "--predictions", other, "--data", dev).refused("dev.jsonl:1", "no prediction has this text")
     gpner("evaluate", "--model", model, "--data", write_jsonl(tmp_path / "bare", [{"text": "a"}])).refused(
