@@ -10,7 +10,7 @@ from globalpointer_ner.config.schema import Data
 from globalpointer_ner.corpus.splits import Splits
 from globalpointer_ner.documents import Document, labels_of
 from globalpointer_ner.encoding.pretrained import Pretrained
-from globalpointer_ner.errors import Findings
+from globalpointer_ner.errors import ConfigError, Findings
 from globalpointer_ner.io.catalog import DATASET_PREFIX, DATASETS
 from globalpointer_ner.io.formats.hub import HUB_PREFIX
 from globalpointer_ner.storage.model_files import verify
@@ -37,6 +37,10 @@ def plan_model(
         verify(Path(pretrained.name))
         refuse_another_encoder(earlier, pretrained.config.num_hidden_layers, wanted)
         settings = carry_over(earlier, settings, wanted)
+        if "adversary" in methods and wanted.projection == "auto" and not earlier.projection:
+            message = "needs a projection, which the model in `model.start_from` lacks, or it can cost much recall"
+            hint = "Remove one of the two. To run it on the encoder's own states, set `model.projection: null`."
+            raise ConfigError(message, "adversary", hint)
     elif "adversary" in methods and wanted.projection == "auto":
         width = min(max(len(settings.labels), NARROWEST_PROJECTION), WIDEST_PROJECTION)
         settings = settings.model_copy(update={"projection": width})

@@ -116,7 +116,8 @@ def test_the_head_reads_the_narrow_features_that_the_probe_gets_in_a_model_and_i
 
 def test_an_earlier_model_gains_no_projection_as_its_head_could_not_read_one(tmp_path, model):
     changes = {"model": {"start_from": str(model)}, "adversary": {}}
-    assert Recognizer.load(train(tmp_path, None, changes)).settings.projection is None
+    gpner("train", "--config", toy_config(tmp_path, None, changes)).refused("adversary", "`model.projection: null`")
+    assert Recognizer.load(train(tmp_path, None, changes | {"model.projection": None})).settings.projection is None
     config = toy_config(tmp_path / "asked", None, changes | {"model.projection": 8})
     gpner("train", "--config", config).refused("model.projection", "start_from")
 
