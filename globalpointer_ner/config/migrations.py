@@ -38,6 +38,7 @@ _DEFAULTS_UP_TO_FORMAT: dict[int, dict[str, Any]] = {
         "data.split_version": 1,
         "model.head": "globalpointer",
         "training.dev_margin": 0.0,
+        "training.recase": 0.2,
         "retention.replay": False,
     },
 }

@@ -96,7 +96,7 @@ class _Trainer:
 
     def _announce(self) -> None:
         training = self.plan.training
-        length = f"up to {training.minutes:g} minutes" if self.clock else f"{self.state.schedule.steps:,} steps"
+        length = f"up to {training.minutes:g} min" if self.clock else f"{self.state.schedule.steps:,} steps"
         logger.info(
             "Training %s on %s: %s, learning rate %g, windows of %d tokens, %s decoding.",
             *(self.plan.encoder, self.state.device, length, training.learning_rate),

@@ -11,6 +11,7 @@ from globalpointer_ner.storage.model_folder import find_model
 from globalpointer_ner.training.clock import Stopwatch
 from globalpointer_ner.training.plan import Plan, TrainingPlan
 from globalpointer_ner.training.planning.encoder_choice import choose_preset, picks_encoder, transfers
+from globalpointer_ner.training.planning.few_labels import LITTLE_TEXT_RECASE, needs_more_recasing
 from globalpointer_ner.training.planning.length import plan_batch_tokens, plan_length
 from globalpointer_ner.training.planning.methods import plan_dropout, plan_methods
 from globalpointer_ner.training.planning.model import plan_model
@@ -55,6 +56,8 @@ def make_plan(config: Config, splits: Splits, stopwatch: Stopwatch, revision: st
     # Words that are trained drift away from their translations, which are not.
     if preset and transfers(splits) and "freeze_embeddings" not in config.training.model_fields_set:
         chosen["freeze_embeddings"] = True
+    if "recase" not in config.training.model_fields_set and needs_more_recasing(splits):
+        chosen["recase"] = LITTLE_TEXT_RECASE
     return Plan(
         seed=config.seed,
         encoder=name,

@@ -167,3 +167,13 @@ def test_a_top_up_gets_lower_rates_and_enough_steps_unless_it_has_all_the_earlie
         everything.head_learning_rate / 4,
     )
     assert (few.max_steps, everything.max_steps) == (100, None)
+
+
+@pytest.mark.parametrize(
+    ("language", "count", "training", "recase"),
+    [("de", 40, {}, 0.5), ("de", 40, {"recase": 0.2}, 0.2), ("de", 10_000, {}, 0.2), ("en", 40, {}, 0.2)],
+)
+def test_little_text_outside_english_is_recased_more(encoder, language, count, training, recase):
+    config = config_from({"data": {"train": "unused"}, "model": {"encoder": str(encoder)}, "training": training})
+    documents = [Document("Ann left for Oslo .", (Span(0, 3, "PER"),), language=language)] * count
+    assert make_plan(config, data(documents), Stopwatch()).training.recase == recase
