@@ -146,3 +146,14 @@ def test_training_on_from_a_model_without_rope_adds_none(tmp_path):
     (model / "gpner.json").write_text(json.dumps(json.loads((model / "gpner.json").read_text()) | {"rope": False}))
     run = train(tmp_path, "auto", {"model": {"start_from": str(model)}, "training.max_steps": 1})
     assert Recognizer.load(run).settings.rope is False
+
+
+def test_a_stopped_run_of_the_adversary_on_a_model_without_a_projection_goes_on(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED / "v3", tmp_path / "v3"))
+    earlier = shutil.copytree(STORED / "v2/model", tmp_path / "earlier")
+    resolved = tmp_path / "v3/stopped/resolved.yaml"
+    resolved.write_text(resolved.read_text().replace("projection: 16", "projection: null"))
+    record = tmp_path / "v3/stopped/run.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"plan": {}}))
+    plan = plan_on_resume({"model.start_from": str(earlier), "model.encoder": "auto"})
+    assert "adversary" in plan.methods and plan.model.projection is None

@@ -15,6 +15,8 @@ from globalpointer_ner.training.planning.start_from import DECISIONS
 # The removed settings that a stopped run keeps. Those of `training` are fields of its plan.
 _KEPT_TRAINING = ("vector_learning_rate", "clip", "keep_checkpoints")
 _KEPT = {"model.rope", "model.split_tokens", *(f"training.{key}" for key in _KEPT_TRAINING)}
+# The keys of `model` whose `auto` a run resolved. Formats 1 and 2 have no projection.
+_RESOLVED_MODEL = ("max_length", "max_span", "decoding", "whole_words", "projection")
 
 
 @dataclass(frozen=True)
@@ -73,8 +75,8 @@ def _resolved_choices(resolved: Path) -> dict[str, Any]:
     if not resolved.is_file():
         return {}
     settings = read_yaml(resolved)
-    limits = {f"model.{key}": settings["model"][key] for key in ("max_length", "max_span", "decoding", "whole_words")}
-    return {"training.epochs": settings["training"]["epochs"], **limits}
+    model = {f"model.{key}": value for key, value in settings["model"].items() if key in _RESOLVED_MODEL}
+    return {"training.epochs": settings["training"]["epochs"], **model}
 
 
 def _saved_model(folder: Path) -> ModelSettings | None:
