@@ -152,44 +152,62 @@ class Tokenizer:
         texts = [reading.text if reading else text for text, reading in zip(texts, readings, strict=True)]
         joined = " ".join([*texts, ""])
         bounds = [0, *accumulate(len(text) + 1 for text in texts)]
-        codes = code_points(joined).copy()
-        classes = classify(codes)
-        codes[among(classes, BLANK)] = SPACE
-        codes[among(classes, SURROGATE)] = 0xFFFD
         broken = zip(texts, bounds, strict=False) if self.splitting.breaks else ()
         breaks = [(at + shift, kind) for text, shift in broken for at, kind in find_breaks(text)]
-        if breaks:
-            codes[bare_blocks(breaks, classes, bounds)] = ord(",")
-        plain = as_text(codes)
-        if self._truecaser:
-            plain = "".join(self._truecaser.truecase(plain[start:end]) for start, end in pairwise(bounds))
+        codes = code_points(joined)
+        classes = classify(codes)
         tables = [np.zeros((3, 0), dtype=np.int32)]
-        for table in self._tables(plain, bounds):
+        for table in self._tables(self._plain_text(codes, classes, breaks, bounds), bounds):
             tables.append(table)
             yield None
-        ids, starts, ends = np.concatenate(tables, axis=1)
-        # A normaliser leaves stripped accents outside their token, and an emoji may be several tokens.
-        ends = to_grapheme_ends(joined, classes, ends)
-        can_start, can_end = _edges(starts, ends)
-        inside = inside_word(joined)
-        in_word = np.stack([inside[starts], inside[ends]], axis=1)
-        if self.whole_words:
-            can_start &= ~in_word[:, BEFORE]
-            can_end &= ~in_word[:, AFTER]
-        capitals = _capitals(classes, starts, ends)
-        around = token_breaks(breaks, starts)
-        if breaks:
-            written = ~among(classes[starts], BLANK)
-            can_start &= written
-            can_end &= written
-        firsts = starts.searchsorted(bounds)
-        shifts = np.repeat(np.array(bounds[:-1], dtype=np.int32), np.diff(firsts))
-        starts, ends = starts - shifts, ends - shifts
-        tokens = JoinedTokens(Tokens(ids, starts, ends, can_start, can_end, in_word, capitals, around), firsts.tolist())
+        tokens = _by_text(self._tokens(np.concatenate(tables, axis=1), joined, classes, breaks), bounds)
         for number, reading in enumerate(readings):
             if reading:
                 _move_to_source(tokens.of_text(number), reading)
         yield tokens
+
+    def _plain_text(
+        self, codes: NDArray[np.uint32], classes: NDArray[np.uint8], breaks: list[tuple[int, int]], bounds: list[int]
+    ) -> str:
+        """The joined texts as the encoder's tokenizer is to read them, with every character still at its offset."""
+        codes = codes.copy()
+        codes[among(classes, BLANK)] = SPACE
+        codes[among(classes, SURROGATE)] = 0xFFFD
+        if breaks:
+            codes[bare_blocks(breaks, classes, bounds)] = ord(",")
+        plain = as_text(codes)
+        if self._truecaser:
+            return "".join(self._truecaser.truecase(plain[start:end]) for start, end in pairwise(bounds))
+        return plain
+
+    def _tokens(
+        self, table: NDArray[np.int32], text: str, classes: NDArray[np.uint8], breaks: list[tuple[int, int]]
+    ) -> Tokens:
+        """The ids, starts and ends in `table`, `[3, token]`, with all that the text as written says of each."""
+        ids, starts, ends = table
+        # A normaliser leaves stripped accents outside their token, and an emoji may be several tokens.
+        ends = to_grapheme_ends(text, classes, ends)
+        can_start, can_end = _edges(starts, ends)
+        inside = inside_word(text)
+        in_word = np.stack([inside[starts], inside[ends]], axis=1)
+        if self.whole_words:
+            can_start &= ~in_word[:, BEFORE]
+            can_end &= ~in_word[:, AFTER]
+        if breaks:
+            written = ~among(classes[starts], BLANK)
+            can_start &= written
+            can_end &= written
+        capitals = _capitals(classes, starts, ends)
+        return Tokens(ids, starts, ends, can_start, can_end, in_word, capitals, token_breaks(breaks, starts))
+
+
+def _by_text(tokens: Tokens, bounds: list[int]) -> JoinedTokens:
+    """The tokens of texts that were joined at `bounds`. Their offsets are made to count from each text's start."""
+    firsts = tokens.starts.searchsorted(bounds)
+    shifts = np.repeat(np.array(bounds[:-1], dtype=np.int32), np.diff(firsts))
+    tokens.starts[:] -= shifts
+    tokens.ends[:] -= shifts
+    return JoinedTokens(tokens, firsts.tolist())
 
 
 def _move_to_source(tokens: Tokens, reading: Reading) -> None:
