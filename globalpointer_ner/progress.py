@@ -24,7 +24,7 @@ class _Moment(NamedTuple):
 def progress_bar(title: str, noun: str = "", shown: bool = True) -> Iterator[Report]:
     """A function that shows progress, as in `Tagged 300 of 900 texts, about 20 s left`.
 
-    A count that does not rise begins a new job, so one bar can serve several runs.
+    A count that does not rise begins a new job, so one bar can serve several runs. `noun` is a plural in `s`.
     """
     with ExitStack() as stack:
         draw: Report | None = None
@@ -41,7 +41,8 @@ def progress_bar(title: str, noun: str = "", shown: bool = True) -> Iterator[Rep
             elif now.time - last.time >= pause or (done == total and pause < _LOG_SECONDS):
                 last = now
                 count = f"{title} {done:,}" if total is None else f"{title} {done:,} of {total:,}"
-                words = f"{count} {noun}".rstrip() + (f": {note}" if note else "")
+                unit = noun.removesuffix("s") if (done if total is None else total) == 1 else noun
+                words = f"{count} {unit}".rstrip() + (f": {note}" if note else "")
                 # The first result may have waited for a whole batch, and says nothing of the pace.
                 if total is not None and done - first.done > 1:
                     words += f", about {duration((total - done) * (now.time - first.time) / (done - first.done))} left"

@@ -130,3 +130,16 @@ def test_no_time_is_estimated_from_the_first_result_alone(monkeypatch):
         for done in range(3):
             report(done, 800, "")
     assert ["left" in line for line in lines] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("done", "total", "count"),
+    [(1, None, "1 text"), (2, None, "2 texts"), (1, 1, "1 of 1 text"), (1, 2, "1 of 2 texts")],
+)
+def test_progress_counts_one_in_the_singular(monkeypatch, done, total, count):
+    lines = []
+    monkeypatch.setattr(progress, "_display", lambda _: (lambda done, total, words: lines.append(words), 0.0))
+    with progress.progress_bar("Tagged", "texts") as report:
+        report(0, total, "")
+        report(done, total, "")
+    assert lines == [f"Tagged {count}"]
