@@ -1,5 +1,6 @@
 """The one form of data: untouched text, and half-open spans that count its code points."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,8 @@ Decoding = Literal["flat", "nested", "all"]
 # What makes one document of a text file, from the smallest.
 TextUnit = Literal["line", "paragraph", "file"]
 UNKNOWN_LANGUAGE = "und"
+# Half of a UTF-16 pair. JSON can carry one, and UTF-8 cannot.
+LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
 S = TypeVar("S", bound="Span")
 
 
@@ -93,6 +96,11 @@ class Document:
     def _repr_html_(self) -> str:
         """The text with its entities marked, for a notebook."""
         return spans_html(self.text, outer_first(self.spans))
+
+
+def encodable(text: str) -> str:
+    """The text at the same length, with U+FFFD for each lone surrogate, which encodings and libraries refuse."""
+    return LONE_SURROGATE.sub("\ufffd", text)
 
 
 def outer_first(spans: Iterable[S]) -> list[S]:

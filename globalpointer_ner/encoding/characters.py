@@ -1,10 +1,13 @@
 """Text as an array of code points, and the class of each, so that numpy does what a loop over matches would."""
 
+import re
 import sys
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
+
+from globalpointer_ner.documents import LONE_SURROGATE
 
 IDEOGRAPHS = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 UNSPACED = IDEOGRAPHS + r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
@@ -12,9 +15,9 @@ WORD_LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
 
 SPACE = ord(" ")
 BLANK, SURROGATE, CAPITAL, MARK, PUNCTUATION, LETTER, EXTENDER, _KNOWN = (1 << bit for bit in range(8))
-_PATTERNS = {
+_PATTERNS: dict[int, regex.Pattern[str] | re.Pattern[str]] = {
     BLANK: regex.compile(r"[\s\p{Cc}\u200b\ufeff]"),
-    SURROGATE: regex.compile(r"[\ud800-\udfff]"),
+    SURROGATE: LONE_SURROGATE,
     CAPITAL: regex.compile(r"[\p{Lu}\p{Lt}]"),
     MARK: regex.compile(r"\p{M}"),
     PUNCTUATION: regex.compile(r"[\p{P}\p{S}]"),

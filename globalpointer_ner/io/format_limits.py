@@ -4,10 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from globalpointer_ner.documents import Document, Entity, overlaps
+from globalpointer_ner.documents import LONE_SURROGATE, Document, Entity, overlaps
 from globalpointer_ner.io.formats import conll_writer, doccano, jsonl_writer
-
-SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,9 @@ COVERAGE = Limit(
     "that a text is only partly labelled", lambda document: document.labels is not None or not document.complete
 )
 UNLABELLED = Limit("unlabelled text, which will read as having no entities", lambda document: document.entities is None)
-SURROGATES = Limit("half of a surrogate pair, which becomes U+FFFD", lambda document: SURROGATE.search(document.text))
+SURROGATES = Limit(
+    "half of a surrogate pair, which becomes U+FFFD", lambda document: LONE_SURROGATE.search(document.text)
+)
 SPACES_IN_LABELS = Limit("spaces in a label, which become _", _label_matches(re.compile(r"\s")))
 SEPARATORS_IN_LABELS = Limit(
     "a tab, line break or | in a label, which becomes _", _label_matches(conll_writer.NOT_IN_TAGS)

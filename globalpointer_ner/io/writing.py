@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
-from globalpointer_ner.documents import Document
+from globalpointer_ner.documents import Document, encodable
 from globalpointer_ner.errors import Findings
 from globalpointer_ner.io import format_limits
 from globalpointer_ner.io.format_limits import Limit
@@ -50,7 +50,7 @@ def _reporting_losses(documents: Iterable[Document], format: str, findings: Find
                     lost[limit] = document.location
         scored = scored or format_limits.has_scores(document)
         if format_limits.SURROGATES in lost:
-            document = replace(document, text=format_limits.SURROGATE.sub("\ufffd", document.text))
+            document = replace(document, text=encodable(document.text))
         yield document
     for limit, location in lost.items():
         if limit is format_limits.PRE_ANNOTATIONS and scored:

@@ -7,9 +7,9 @@ from itertools import accumulate
 import regex
 from tokenizers.pre_tokenizers import ByteLevel
 
+from globalpointer_ner.documents import encodable
 from globalpointer_ner.redaction.names import Mention
 from globalpointer_ner.redaction.words import key_of
-from globalpointer_ner.taggers.windows import encodable
 
 # Byte-level tokenizers write a space and a line break as these letters.
 _MARKS = "ĠĊ"

@@ -11,7 +11,7 @@ import regex
 from numpy.typing import NDArray
 
 from globalpointer_ner.chunking import chunked
-from globalpointer_ner.documents import Document, Entity
+from globalpointer_ner.documents import Document, Entity, encodable
 from globalpointer_ner.encoding.pretrained import load_pretrained
 from globalpointer_ner.errors import ModelError
 from globalpointer_ner.inference.thresholds import Threshold, threshold_by_label
@@ -20,7 +20,6 @@ from globalpointer_ner.io.tags import NO_TAG, OUTSIDE, parse_tag
 from globalpointer_ner.storage.model_folder import SETTINGS_FILE
 from globalpointer_ner.taggers.entry import LoadOptions, ModelName, ScoringEntry
 from globalpointer_ner.taggers.protocol import Tagger
-from globalpointer_ner.taggers.windows import encodable
 
 if TYPE_CHECKING:
     from globalpointer_ner.taggers.token_classifier import TokenClassifier

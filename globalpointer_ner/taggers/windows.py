@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import regex
 
-from globalpointer_ner.documents import Entity
+from globalpointer_ner.documents import Entity, encodable
 from globalpointer_ner.taggers.combining import without_overlaps
 
 # Characters that a window shows on each side of its own part. An entity of two thirds as many is never cut.
@@ -13,7 +13,6 @@ _CONTEXT = 150
 # Where to cut, best first: after a line, after a sentence, after a word. `(?r)` searches from the end.
 _LAST_BREAKS = [regex.compile(pattern) for pattern in (r"(?r)\n", r"(?r)[.!?]\s|[。！？]", r"(?r)\s")]
 _SPACE = regex.compile(r"\s")
-_SURROGATE = regex.compile(r"[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -28,11 +27,6 @@ class Window:
     text: str
     start: int
     own: range
-
-
-def encodable(text: str) -> str:
-    """The text at the same length, without the half surrogate pairs that libraries refuse."""
-    return _SURROGATE.sub("\ufffd", text)
 
 
 def split_text(text: str, size: int) -> list[Window]:

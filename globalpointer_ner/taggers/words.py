@@ -12,7 +12,7 @@ import regex
 from ahocorasick_rs import AhoCorasick, Implementation
 from pydantic import Field, PlainValidator, TypeAdapter, ValidationInfo
 
-from globalpointer_ner.documents import Document, Entity
+from globalpointer_ner.documents import Document, Entity, encodable
 from globalpointer_ner.errors import DataError, logger
 from globalpointer_ner.inference.thresholds import Threshold
 from globalpointer_ner.io.mentions import is_whole_words
@@ -20,7 +20,6 @@ from globalpointer_ner.storage.digests import digest
 from globalpointer_ner.taggers.combining import longest_first
 from globalpointer_ner.taggers.entry import Entry, LoadOptions, Text, beside_file
 from globalpointer_ner.taggers.protocol import UNSCORED, Tagger
-from globalpointer_ner.taggers.windows import encodable
 
 # What is normalised as a whole, and never cut by a match: a run of whitespace, or a character with its marks.
 _UNIT = regex.compile(r"\s+|\X")
