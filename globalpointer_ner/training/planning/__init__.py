@@ -9,6 +9,7 @@
         its span limits and token cuts  span_lengths.py, nesting.py and token_cuts.py, by the rule in conventions.py
         what `start_from` hands down    start_from.py
     the batch and the run's length      length.py
+    how often rows are recased          few_labels.py
     the learning rates; the precision   rates.py; precision.py
     how far dev may choose the model    selection.py
 
