@@ -51,7 +51,7 @@ def _guesses_and_gold(
 ) -> Iterator[tuple[list[RawSpan], list[RawSpan]]]:
     for chunk in chunked(documents, lambda document: len(document.text), _CHUNK_CHARACTERS):
         texts = [document.text for document in chunk]
-        decoded = recognizer.raw_stream(texts, MIN_LOGIT)
+        decoded = recognizer.decoded_raw_spans(texts, MIN_LOGIT)
         undecoded = recognizer.raw_spans(texts, LOWEST_LOGIT)
         for text, reachable, guesses, spans in zip(texts, recognizer.reachable(chunk), decoded, undecoded, strict=True):
             logits = {span.key: span.score for span in spans}

@@ -26,7 +26,7 @@ def fit_decisions(
     """`settings` with the threshold, if it is to be tuned, and the calibration that these dev documents give.
 
     Args:
-        raw: What `Recognizer.raw_stream` finds above `MIN_LOGIT`, or without tuning, above the model's threshold.
+        raw: What `Recognizer.decoded_raw_spans` finds above `MIN_LOGIT`, or without tuning, the model's threshold.
     """
     scores, hits = outcomes(documents, raw)
     gold = sum(len(document.spans) for document in documents)
@@ -80,7 +80,7 @@ def fit_calibration(scores: Scores, hits: Hits) -> Calibration:
     return Calibration(scale=float(scale), shift=float(shift))
 
 
-def fit_despite_gaps(
+def fit_on_incomplete(
     settings: ModelSettings, documents: Sequence[Document], raw: Sequence[Sequence[RawSpan]], tune: bool = True
 ) -> ModelSettings:
     """`fit_decisions` for dev data whose annotation is incomplete.

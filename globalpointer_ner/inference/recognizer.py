@@ -144,13 +144,13 @@ class Recognizer:
         calibration = self.settings.calibration
         return [Entity(*each.key, each.text, probability(each.score, calibration)) for each in spans]
 
-    def raw_stream(self, texts: Iterable[str], min_logits: Threshold) -> Iterator[list[RawSpan]]:
-        """For each text, the decoded spans whose logit is above `min_logits`: one number, or one for each label."""
-        return _results(self._steps(texts, min_logits, RawSpan))
+    def raw_spans(self, texts: Iterable[str], floor: Threshold) -> Iterator[list[RawSpan]]:
+        """For each text, every span whose logit is above `floor`, undecoded. That is one logit, or one a label."""
+        return _results(self._steps(texts, floor, RawSpan, decoded=False))
 
-    def raw_spans(self, texts: Iterable[str], min_logits: Threshold) -> Iterator[list[RawSpan]]:
-        """Like `raw_stream`, but undecoded: every span above `min_logits`, however they overlap."""
-        return _results(self._steps(texts, min_logits, RawSpan, decoded=False))
+    def decoded_raw_spans(self, texts: Iterable[str], floor: Threshold) -> Iterator[list[RawSpan]]:
+        """Those of `raw_spans` that the model's decoding keeps where they overlap."""
+        return _results(self._steps(texts, floor, RawSpan))
 
     def token_states(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
         """What the head reads, `[token, hidden]`, for the first window of each text that has tokens."""

@@ -170,5 +170,5 @@ def tagging_seconds(recognizer: Recognizer, documents: Sequence[Document]) -> fl
     for _ in range(2):  # The first pass only warms the caches.
         started = time.monotonic()
         # An untrained model may pass every span, and decoding those would take longer than it ever will again.
-        list(recognizer.raw_stream(sample, math.inf))
+        list(recognizer.decoded_raw_spans(sample, math.inf))
     return (time.monotonic() - started) * ends[-1] / max(1, sum(map(len, sample)))

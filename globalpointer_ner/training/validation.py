@@ -6,7 +6,7 @@ from typing import Any
 
 from globalpointer_ner.documents import Document, RawSpan
 from globalpointer_ner.evaluation.evaluate import Evaluation, judged
-from globalpointer_ner.inference.calibration import MIN_ENTITIES, MIN_LOGIT, fit_decisions, fit_despite_gaps
+from globalpointer_ner.inference.calibration import MIN_ENTITIES, MIN_LOGIT, fit_decisions, fit_on_incomplete
 from globalpointer_ner.inference.thresholds import Threshold, above, minimum_logits
 from globalpointer_ner.storage.model_card import write_card
 from globalpointer_ner.storage.model_files import publish
@@ -22,7 +22,7 @@ def validate(state: TrainingState, dev: Sequence[Document], tune: bool) -> tuple
     complete = [document for document in dev if document.complete]
     dev = complete or dev
     raw = _predict(state, dev, min(MIN_LOGIT, planned.threshold) if tune else planned.threshold)
-    settings = (fit_decisions if complete else fit_despite_gaps)(planned, dev, raw, tune)
+    settings = (fit_decisions if complete else fit_on_incomplete)(planned, dev, raw, tune)
     if tune and state.dataset.earlier:
         settings = _keep_thresholds(settings, state.dataset.earlier, dev)
     if tune:
@@ -35,8 +35,9 @@ def validate(state: TrainingState, dev: Sequence[Document], tune: bool) -> tuple
 
 def _predict(state: TrainingState, dev: Sequence[Document], min_logits: Threshold) -> list[list[RawSpan]]:
     """Spans with their logits. Each process takes its part of the documents."""
+    texts = [document.text for document in dev]
     with state.recognizer() as recognizer:
-        found = map_over_processes(lambda own: recognizer.raw_stream(own, min_logits), [each.text for each in dev])
+        found = map_over_processes(lambda own: recognizer.decoded_raw_spans(own, min_logits), texts)
     return judged(dev, found)
 
 

@@ -46,7 +46,7 @@ def test_each_label_has_its_threshold_and_a_dropped_span_displaces_none(stored, 
 
 
 def test_undecoded_spans_include_the_rivals():
-    (found,) = rivals().raw_spans(["a"], -1)
+    (found,) = rivals().raw_spans(["a"], floor=-1)
     assert [entity.label for entity in found] == ["LOC", "PER"]
     assert rivals(label_thresholds={"PER": np.log(3)}).thresholds == pytest.approx({"LOC": 0.5, "PER": 0.75})
 

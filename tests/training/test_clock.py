@@ -139,13 +139,13 @@ def test_a_later_model_is_kept_unless_dev_can_tell_that_it_is_worse(
 def test_tagging_is_timed_on_a_few_texts_of_like_length_and_scaled_to_all(fake_time, lengths):
     samples = []
 
-    def raw_stream(texts, _):
+    def decoded_raw_spans(texts, _):
         samples.append(list(map(len, texts)))
         fake_time.now += sum(samples[-1]) / 1000
         return []
 
     documents = [Document("a" * length) for length in lengths]
-    assert clock.tagging_seconds(SimpleNamespace(raw_stream=raw_stream), documents) == pytest.approx(
+    assert clock.tagging_seconds(SimpleNamespace(decoded_raw_spans=decoded_raw_spans), documents) == pytest.approx(
         sum(lengths) / 1000
     )
     assert sum(samples[0]) <= 2 * clock.TIMED_CHARACTERS

@@ -71,7 +71,7 @@ def test_unmarked_entities_are_found_and_nothing_is_fitted_to_the_gaps(settings)
             "dev": {"documents": dev, "complete": False},
         }
         run = gp.train(settings, overwrite=True)
-        found = run.recognizer.raw_stream([each.text for each in whole], 0)
+        found = run.recognizer.decoded_raw_spans([each.text for each in whole], 0)
         recalls.append(gp.Evaluation(whole, list(found)).recall)
     stored = json.loads((run.model / "gpner.json").read_text())
     assert stored["threshold"] <= 0 and stored["calibration"] == {"scale": 1, "shift": -stored["threshold"]}
