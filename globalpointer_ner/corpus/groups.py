@@ -18,8 +18,7 @@ def group_keys(documents: Sequence[Document], fraction: float) -> list[int]:
     An article or file is one group only if it has at most twice the `fraction` of all text that is to be held out.
     A group's key is that of the longest text that it alone has, so it does not depend on names or order.
     """
-    by_file = len({document.file for document in documents}) >= MANY_FILES
-    names = [document.group or (document.file if by_file else None) for document in documents]
+    names = _group_names(documents)
     keys = [text_key(document.text) for document in documents]
     homes = Counter(key for _, key in set(zip(names, keys, strict=True)))
     largest = 2 * fraction * sum(len(document.text) for document in documents)
@@ -30,6 +29,15 @@ def group_keys(documents: Sequence[Document], fraction: float) -> list[int]:
             for position in positions:
                 grouped[position] = key
     return grouped
+
+
+def _group_names(documents: Sequence[Document]) -> list[str | None]:
+    """For each document, its article, or the file that stands for one, or None."""
+    files = {document.file for document in documents}
+    if len(files) < MANY_FILES:
+        # Where marks only separate a file's articles, the first has no mark and so no name.
+        files = {document.file for document in documents if document.group}
+    return [document.group or (document.file if document.file in files else None) for document in documents]
 
 
 def members(keys: Sequence[K]) -> dict[K, list[int]]:

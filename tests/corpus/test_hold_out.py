@@ -105,3 +105,17 @@ def test_passages_lose_no_character_and_cut_no_entity(text, spans):
 
     assert "".join(each.text for each in passages) == text
     assert sorted(mention for each in passages for mention in mentions(each)) == sorted(mentions(whole))
+
+
+def test_the_article_above_a_files_first_mark_stays_whole(tmp_path):
+    articles = [
+        "".join(f"Story{story}x{line} B-X\nends O\n\n" for line in range(30 if story == 0 else 8)) for story in range(20)
+    ]
+    path = tmp_path / "news.conll"
+    path.write_text("-DOCSTART- O\n\n".join(articles), encoding="utf-8")
+
+    splits = read_splits(Data(train=str(path), dev_share=0.2), Findings())
+
+    train, dev = ({document.text.partition("x")[0] for document in side} for side in (splits.train, splits.dev))
+    assert dev and len(train | dev) == 20
+    assert not train & dev

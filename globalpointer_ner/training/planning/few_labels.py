@@ -38,5 +38,6 @@ def needs_more_recasing(splits: Splits) -> bool:
 
     A multilingual vocabulary respells about one word in five wrongly, so the model has more to learn than in English.
     """
-    tokens = count_tokens([*splits.taught, *splits.other_text()])
-    return tokens < LITTLE_TEXT_TOKENS and language_kind(splits.taught) == "other"
+    if language_kind(splits.taught) != "other":
+        return False
+    return count_tokens([*splits.taught, *splits.other_text()]) < LITTLE_TEXT_TOKENS
