@@ -1,4 +1,4 @@
-# CoNLL-2003 with BERT-base: the full recipe, best given a GPU. It has not been run; docs/results.md has one epoch of it.
+# CoNLL-2003 with BERT-base: the full recipe, best given a GPU. It has not been run to its end.
 data:
   dataset: conll2003
 model:

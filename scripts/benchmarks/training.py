@@ -41,6 +41,7 @@ APART = ("spacy", "flair")
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--config", required=True)
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="Change the config.")
     parser.add_argument("--peers", default=sys.executable, help="The python of an environment made from peers.txt.")
     parser.add_argument(
         "--only", nargs="+", choices=CONTENDERS, default=[name for name in CONTENDERS if name not in APART]
@@ -66,7 +67,7 @@ def f1(documents: list[Document], result: dict[str, Any]) -> float:
 
 def main() -> None:
     arguments = parse()
-    config = load_config(arguments.config)
+    config = load_config(arguments.config, arguments.set)
     if (config.model.layers or config.training.freeze_embeddings) and {"padded", "spanmarker"} & {*arguments.only}:
         sys.exit("`padded` and `spanmarker` train the whole encoder, and this config does not; use --only.")
     splits = read_splits(config.data, Findings())

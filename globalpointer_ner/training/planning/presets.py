@@ -43,7 +43,7 @@ _E5 = "intfloat/e5-small-v2"
 _CHINESE = "google-bert/bert-base-chinese"
 _DISTILLED = "distilbert/distilbert-base-multilingual-cased"
 _XLMR = "FacebookAI/xlm-roberta-base"
-# docs/results.md has the runs that these rest on.
+# For each kind of language, from the cheapest to the best. The order rests on few runs, most of them in English.
 PRESETS = {
     "English": [
         Preset("google/bert_uncased_L-2_H-128_A-2", None, 128, 2, 18),

@@ -17,7 +17,7 @@ from globalpointer_ner.training.step import TrainingState
 
 keep_freed_memory()
 changes = {"seed": JOB["seed"], "training.device": "cpu", "training.precision": JOB["precision"]}
-config = load_config(JOB["config"], changes)
+config = load_config(JOB["config"], [*JOB["set"], *changes.items()])
 splits = read_splits(config.data, Findings())
 plan = make_plan(config, splits, Stopwatch())
 prepared = prepare(plan, splits)
