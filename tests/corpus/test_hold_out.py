@@ -109,7 +109,8 @@ def test_passages_lose_no_character_and_cut_no_entity(text, spans):
 
 def test_the_article_above_a_files_first_mark_stays_whole(tmp_path):
     articles = [
-        "".join(f"Story{story}x{line} B-X\nends O\n\n" for line in range(30 if story == 0 else 8)) for story in range(20)
+        "".join(f"Story{story}x{line} B-X\nends O\n\n" for line in range(30 if story == 0 else 8))
+        for story in range(20)
     ]
     path = tmp_path / "news.conll"
     path.write_text("-DOCSTART- O\n\n".join(articles), encoding="utf-8")
