@@ -25,7 +25,9 @@ def group_keys(documents: Sequence[Document], fraction: float) -> list[int]:
     grouped = list(keys)
     for name, positions in members(names).items():
         if name and sum(len(documents[position].text) for position in positions) <= largest:
-            *_, key = max((homes[keys[each]] == 1, len(documents[each].text), keys[each]) for each in positions)
+            # Ties go by text: the largest of several keys would seldom be low enough to be held out.
+            texts = {documents[position].text: keys[position] for position in positions}
+            *_, key = max((homes[key] == 1, len(text), text, key) for text, key in texts.items())
             for position in positions:
                 grouped[position] = key
     return grouped
@@ -33,11 +35,16 @@ def group_keys(documents: Sequence[Document], fraction: float) -> list[int]:
 
 def _group_names(documents: Sequence[Document]) -> list[str | None]:
     """For each document, its article, or the file that stands for one, or None."""
-    files = {document.file for document in documents}
-    if len(files) < MANY_FILES:
-        # Where marks only separate a file's articles, the first has no mark and so no name.
-        files = {document.file for document in documents if document.group}
-    return [document.group or (document.file if document.file in files else None) for document in documents]
+    if len({document.file for document in documents}) >= MANY_FILES:
+        return [document.group or document.file for document in documents]
+    names = [document.group for document in documents]
+    for file, positions in members([document.file for document in documents]).items():
+        # Where marks only separate a file's articles, the first has no mark above it and so no name.
+        first_named = next((position for position in positions if names[position]), 0)
+        for position in positions:
+            if position < first_named:
+                names[position] = file
+    return names
 
 
 def members(keys: Sequence[K]) -> dict[K, list[int]]:

@@ -120,3 +120,21 @@ def test_the_article_above_a_files_first_mark_stays_whole(tmp_path):
     train, dev = ({document.text.partition("x")[0] for document in side} for side in (splits.train, splits.dev))
     assert dev and len(train | dev) == 20
     assert not train & dev
+
+
+def test_loose_texts_after_a_files_articles_are_divided_one_by_one(tmp_path):
+    articles = [{"text": f"Story{number} runs on", "doc_id": f"story{number // 5}"} for number in range(300)]
+    loose = [{"text": f"Loose{number} runs on"} for number in range(100)]
+    rows = [row | {"entities": [{"start": 0, "end": row["text"].index(" "), "label": "X"}]} for row in articles + loose]
+    path = write_jsonl(tmp_path / "news.jsonl", rows)
+
+    splits = read_splits(Data(train=str(path), dev_share=0.2), Findings())
+
+    assert all(document.group for document in splits.dev if document.text.startswith("Story"))
+    assert 10 <= sum(document.text.startswith("Loose") for document in splits.dev) <= 30
+
+
+def test_articles_whose_texts_have_one_length_are_held_out_as_often_as_any():
+    documents = [named(f"Story{number:04} runs on", group=f"story{number // 5}") for number in range(5000)]
+
+    assert 0.08 < len(held_texts(documents)) / len(documents) < 0.12
