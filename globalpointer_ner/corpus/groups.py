@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from globalpointer_ner.corpus.duplicates import text_key
 from globalpointer_ner.documents import Document
+from globalpointer_ner.io.articles import follows_mark
 
 K = TypeVar("K", bound=Hashable)
 # Fewer files than this are batches or corpora; this many are taken for one article, case or book each.
@@ -25,7 +26,7 @@ def group_keys(documents: Sequence[Document], fraction: float) -> list[int]:
     grouped = list(keys)
     for name, positions in members(names).items():
         if name and sum(len(documents[position].text) for position in positions) <= largest:
-            # Ties go by text: the largest of several keys would seldom be low enough to be held out.
+            # Ties go by text and not by key, since the largest of several keys is seldom held out.
             texts = {documents[position].text: keys[position] for position in positions}
             *_, key = max((homes[key] == 1, len(text), text, key) for text, key in texts.items())
             for position in positions:
@@ -35,16 +36,11 @@ def group_keys(documents: Sequence[Document], fraction: float) -> list[int]:
 
 def _group_names(documents: Sequence[Document]) -> list[str | None]:
     """For each document, its article, or the file that stands for one, or None."""
-    if len({document.file for document in documents}) >= MANY_FILES:
-        return [document.group or document.file for document in documents]
-    names = [document.group for document in documents]
-    for file, positions in members([document.file for document in documents]).items():
+    files = {document.file for document in documents}
+    if len(files) < MANY_FILES:
         # Where marks only separate a file's articles, the first has no mark above it and so no name.
-        first_named = next((position for position in positions if names[position]), 0)
-        for position in positions:
-            if position < first_named:
-                names[position] = file
-    return names
+        files = {document.file for document in documents if follows_mark(document.group)}
+    return [document.group or (document.file if document.file in files else None) for document in documents]
 
 
 def members(keys: Sequence[K]) -> dict[K, list[int]]:

@@ -3,8 +3,10 @@
 import random
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from globalpointer_ner.documents import Document
+from globalpointer_ner.io.articles import is_named_by_id
 from globalpointer_ner.storage.digests import digest
 
 # A group with more documents than this was split like loose texts.
@@ -13,6 +15,8 @@ _LONGEST_ARTICLE = 200
 
 def hold_out_v1(documents: Sequence[Document], fraction: float, shuffled: bool) -> set[int]:
     """The positions of the documents to hold out."""
+    # A word-per-line file's `doc_id` made no group.
+    documents = [replace(each, group=None) if is_named_by_id(each.group) else each for each in documents]
     keys, held = (_shuffled if shuffled else _by_content)(documents, fraction)
     keyed = list(zip(keys, documents, strict=True))
     taught = {span.label for key, document in keyed if key not in held for span in document.spans}

@@ -122,11 +122,12 @@ def test_the_article_above_a_files_first_mark_stays_whole(tmp_path):
     assert not train & dev
 
 
-def test_loose_texts_after_a_files_articles_are_divided_one_by_one(tmp_path):
+@pytest.mark.parametrize("order", [1, -1])
+def test_loose_texts_beside_a_files_articles_are_divided_one_by_one(tmp_path, order):
     articles = [{"text": f"Story{number} runs on", "doc_id": f"story{number // 5}"} for number in range(300)]
     loose = [{"text": f"Loose{number} runs on"} for number in range(100)]
     rows = [row | {"entities": [{"start": 0, "end": row["text"].index(" "), "label": "X"}]} for row in articles + loose]
-    path = write_jsonl(tmp_path / "news.jsonl", rows)
+    path = write_jsonl(tmp_path / "news.jsonl", rows[::order])
 
     splits = read_splits(Data(train=str(path), dev_share=0.2), Findings())
 

@@ -81,3 +81,11 @@ def test_split_version_1_holds_out_what_release_0_1_did(tmp_path, hold_out, expe
     (tmp_path / "a").write_text("".join(f"-DOCSTART- O\n\na{n} B-X\n\nb{n} O\n\n" for n in range(40)))
     dev = read_splits(Data(train=str(tmp_path / "a"), hold_out=hold_out, split_version=1), Findings()).dev
     assert " ".join(each.text for each in dev) == expected
+
+
+def test_split_version_1_takes_no_notice_of_a_word_per_line_files_doc_id(tmp_path):
+    def dev(comment):
+        (tmp_path / "a").write_text("".join(f"# {comment} = {n}\na{n} B-X\n\nb{n} O\n\n" for n in range(80)))
+        return [each.text for each in read_splits(Data(train=str(tmp_path / "a"), split_version=1), Findings()).dev]
+
+    assert dev("doc_id") == dev("note")

@@ -127,6 +127,14 @@ def test_every_format_is_told_by_content_however_it_was_saved(parse, form):
             "Bank Oslo",
             [("Bank Oslo", "ORG"), ("Oslo", "LOC"), ("Oslo", "X")],
         ),
+        (
+            "Bank\tB-ORG\t_\nof\tI-ORG\t_\nOslo\tI-ORG\tB-LOC\nfell\tO\t_\n",
+            "Bank of Oslo fell",
+            [("Bank of Oslo", "ORG"), ("Oslo", "LOC")],
+        ),
+        ("news\tMira\tB-PER\nnews\tleft\tO\nnews\t.\tO\n", "Mira left .", [("Mira", "PER")]),
+        ("#New York B-LOC\nwon O\nit O\n", "#New York won it", [("#New York", "LOC")]),
+        ("# the tags are B-LOC and O\nOslo B-LOC\nwon O\n", "Oslo won", [("Oslo", "LOC")]),
         ('{"text": "a\u2028b\x85Ann", "label": [[4, 7, "PER"]]}', "a\u2028b\x85Ann", [("Ann", "PER")]),
     ],
 )
@@ -215,6 +223,27 @@ def test_what_is_mended_is_also_reported(parse, content, kind):
 
 def test_unlabelled_differs_from_labelled_with_none(parse):
     assert [each.entities for each in parse('{"text": "a"}\n{"text": "b", "entities": []}')] == [None, ()]
+
+
+def test_a_conllu_sentence_without_tags_is_unlabelled_where_others_have_o(parse):
+    def sentence(*tags):
+        return "".join(f"{n}\tword" + "\t_" * 8 + f"\t{tag}\n" for n, tag in enumerate(tags, 1)) + "\n"
+
+    assert parse(sentence("B-PER", "O") + sentence("_", "_"))[1].entities is None
+    assert parse(sentence("B-PER", "_") + sentence("_", "_"))[1].entities == ()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "doc_id,sentence_id,word,tag\nd1,1,Mira,B-PER\nd1,1,left,O\nd1,2,She,O\nd2,3,Oslo,B-LOC\n",
+        "Document ID;Sentence;Word;Tag\n7;1;Mira;B-PER\n;;left;O\n;2;She;O\n8;1;Oslo;B-LOC\n",
+        "# doc_id = d1\nMira B-PER\nleft O\n\nShe O\n\n# doc_id = d2\nOslo B-LOC\n",
+    ],
+)
+def test_a_doc_id_joins_the_sentences_of_a_word_per_line_file(parse, content):
+    first, second, third = (document.group for document in parse(content))
+    assert first and third and first == second != third
 
 
 def test_a_brat_folder_reports_its_discontinuous_span(tmp_path):

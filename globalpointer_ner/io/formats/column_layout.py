@@ -22,6 +22,7 @@ _TAG_HEADER = re.compile(
     r".*(tag|label|ner|entity|bio|iob|outer|inner|gold|pred).*|ne([\W_].*)?|class|type", re.IGNORECASE
 )
 _SENTENCE_HEADER = re.compile(r"(sent|doc)(ence|ument)?s?([\W_]*(id|idx|index|no|num|number|#))?\W*", re.IGNORECASE)
+ARTICLE_FIELD = re.compile(r"doc(ument)?[\W_]*id", re.IGNORECASE)
 _ID_HEADER = re.compile(r"(.*[\W_])?(id|idx|no|nr|num|number)", re.IGNORECASE)
 _INDEX = re.compile(r"\d+([-.]\d+)?(E\+\d+)?")
 
@@ -46,6 +47,12 @@ class Layout:
     header: list[str] | None = None
     columns: Sequence[list[str]] = ()
     fitting: float = 1
+
+    @cached_property
+    def article(self) -> int | None:
+        """The column that names each word's article, such as `doc_id`."""
+        names = self.header or ()
+        return next((number for number, name in enumerate(names) if ARTICLE_FIELD.fullmatch(name.strip())), None)
 
     @cached_property
     def underscore_is_outside(self) -> bool:
@@ -89,7 +96,7 @@ def find_layout(rows: Sequence[list[str]], source: Source, has_gaps: bool, tabs:
         return None
     others = [number for number in others if number != word]
     sentence = [number for number in others if header and _SENTENCE_HEADER.fullmatch(header[number].strip())]
-    sentence = sentence or [number for number in others if number < word and _groups(columns[number])]
+    sentence = sentence or [number for number in others if number < word and _numbers_sentences(columns[number])]
     if not sentence and not has_gaps:
         sentence = [
             number
@@ -114,7 +121,7 @@ def fold(row: list[str], width: int) -> list[str]:
     ):
         return row
     rest = row[width:]
-    if all(cell == "O" or (cell[1:2] == "-" and parse_tag(cell)) for cell in rest):
+    if all(cell == "O" or _is_typed_tag(cell) for cell in rest):
         return [*row[: width - 1], "|".join(row[width - 1 :])]
     # After `B-LOC`, `Oslo` or `Q585` is a link to the entity, and no part of its label.
     words = all(re.fullmatch(r"[^\W\d_]+|[&/-]", cell) and cell != row[0] for cell in rest)
@@ -146,7 +153,15 @@ def tag_columns(columns: Sequence[list[str]], chunks: bool = True) -> list[int]:
     # In a tiny file, the words themselves may happen to look like tags.
     if found[:1] == [0] and len(found) + len(phrasal) == len(columns):
         found = found[1:]
-    return found or sparse[-1:] or phrasal[-1:] * chunks
+    if found:
+        # Inner entities are few, and some files leave the rest of their column blank.
+        inner = [number for number in sparse if number > found[0] and any(map(_is_typed_tag, columns[number]))]
+        return sorted(found + inner)
+    return sparse[-1:] or phrasal[-1:] * chunks
+
+
+def _is_typed_tag(cell: str) -> bool:
+    return cell[1:2] == "-" and parse_tag(cell) is not None
 
 
 def _by_name(tags: list[int], header: list[str], tags_field: str | None) -> list[int]:
@@ -187,22 +202,24 @@ def is_mostly_blank(column: list[str]) -> bool:
 
 
 def _may_be_words(column: list[str]) -> bool:
-    return not (_counts(column) or _groups(column) or is_mostly_blank(column))
+    return not (_numbers_words(column) or _repeats(column) or is_mostly_blank(column))
 
 
-def _counts(column: list[str]) -> bool:
-    """Whether a column numbers the words."""
+def _repeats(column: list[str]) -> bool:
+    """Whether a column's value is mostly repeated, or left empty, from one word to the next."""
+    return sum(after in (before, "") for before, after in pairwise(column)) >= len(column) / 2
+
+
+def _numbers_words(column: list[str]) -> bool:
     return all(map(_INDEX.fullmatch, column))
 
 
-def _groups(column: list[str]) -> bool:
-    """Whether a column numbers the sentences: its value is repeated, or left empty, for each of their words."""
-    repeats = sum(after in (before, "") for before, after in pairwise(column))
-    return repeats >= len(column) / 2 and all(not cell or re.search(r"\d", cell) for cell in set(column))
+def _numbers_sentences(column: list[str]) -> bool:
+    return _repeats(column) and all(not cell or re.search(r"\d", cell) for cell in set(column))
 
 
 def _names_sentences(column: list[str], name: str, before_words: bool) -> bool:
     """Whether each value of a column is that of one run of words, and never comes back."""
     runs = [value for value, _ in groupby(filter(None, column))]
-    likely = before_words or bool(_ID_HEADER.fullmatch(name.strip())) or _groups(column)
+    likely = before_words or bool(_ID_HEADER.fullmatch(name.strip())) or _numbers_sentences(column)
     return likely and 1 < len(runs) == len(set(runs)) <= 0.7 * len(column)

@@ -8,6 +8,7 @@ from typing import Any
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError, first_line
+from globalpointer_ner.io.articles import article_name
 from globalpointer_ner.io.entities import UNLABELLED, entities_from_tags
 from globalpointer_ner.io.files import File, Line
 from globalpointer_ner.io.formats.column_layout import tag_columns
@@ -24,11 +25,15 @@ _ENTITY_KEY = re.compile(r"ner?|name|(named_?)?entity|ner?_?tag", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class _Layout:
-    """The tags are in `columns`, counted from 0, or else under `key` in MISC."""
+    """The tags are in `columns`, counted from 0, or else under `key` in MISC.
+
+    Where the columns have O, `_` does not stand for it, and a sentence with no other tag is unlabelled.
+    """
 
     fields: list[str]
     columns: list[int]
     key: str | None
+    has_outside: bool = False
 
 
 def fits(file: File, reading: Reading) -> bool:
@@ -62,7 +67,7 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
                     hint = "Each word needs its number and the same columns, set apart by tabs."
                     raise DataError(f"{line!r:.80} is not a row of CoNLL-U", reading.at(number), hint)
             tokens = parse_token_and_metadata("\n".join(line for _, line in lines), layout.fields)
-            group = f"{reading.name}#{article}" if article else None
+            group = article_name(reading.name, article)
             yield _document(tokens, [number for number, _ in rows], layout, group, reading)
         except ParseException as error:
             reading.findings.fail(DataError(first_line(error), reading.at(rows[0][0]), "Correct this sentence."))
@@ -104,7 +109,8 @@ def _layout(file: File, reading: Reading) -> _Layout:
         return _Layout(fields, [], None)
     if columns:
         reading.say(f"{SCHEME} tags in column {', '.join(str(number + 1) for number in columns)}")
-        return _Layout(fields, columns, None)
+        has_outside = any("O" in row[number : number + 1] for row in rows for number in columns)
+        return _Layout(fields, columns, None, has_outside)
     misc = {part for row in rows for part in row[names.index("misc")].split("|")} if "misc" in names[:width] else set()
     if not reading.source.tags_field:
         return _Layout(fields, [], _tag_key(misc, reading))
@@ -168,7 +174,8 @@ def _document(rows: Any, lines: list[int], layout: _Layout, group: str | None, r
     location = reading.at(lines[0])
     word_lines = [line for token in tokens for line in token.word_lines]
     entities = UNLABELLED
-    if sources:
+    blank = not any(_tag(word, source) for token in tokens for word in token.words for source in sources)
+    if sources and not (blank and layout.has_outside):
         columns = [
             [reading.tag_name(_tag(word, source) or "O", location) for token in tokens for word in token.words]
             for source in sources
