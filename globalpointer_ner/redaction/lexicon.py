@@ -46,7 +46,7 @@ class Lexicon:
         bases = (key.removesuffix(ending) + base for ending, base in _ENGLISH_INFLECTIONS if key.endswith(ending))
         return any(len(base) > _MIN_STEM and base in self.common_words for base in bases)
 
-    def is_english(self, key: str) -> bool:
+    def is_uninflected(self, key: str) -> bool:
         """Whether the word is in Latin letters in an English text, where `Wood` is no form of `Woods`."""
         return self.only_english and key.isascii()
 

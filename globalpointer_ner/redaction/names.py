@@ -18,9 +18,12 @@ LIKELY_SCORE = 0.5
 # Shorter numbers turn up by chance. Longer identifiers are recognised however they are grouped.
 MIN_DIGITS = 4
 MIN_IDENTIFIER = 6
+# A shorter name turns up by chance within a word of an address.
+_MIN_WITHIN_ADDRESS = 4
 
 _PERSON_LABEL = regex.compile(
-    r"(?i)(?<![a-z])(pe?rs?|nr|nom|namn)(?![a-z])|^((first|last|given|family|full|middle|sur|user)[ _-]?)?name"
+    r"(?i)(?<![a-z])(pe?rs?|nr|nom|namn)(?![a-z])"
+    r"|^((first|last|given|family|full|middle|sur|user|contact)[ _-]?)?name"
     r"|person|people|osoba|人名|姓名|patient|doctor|client|customer|employee|staff|member|student|author|writer"
     r"|artist|actor|politician|scientist|witness|judge|lawyer|applicant|defendant|plaintiff|sender|recipient"
     r"|human|individual|victim|suspect"
@@ -28,10 +31,15 @@ _PERSON_LABEL = regex.compile(
 _POSSESSIVE = regex.compile(r"(?<=\p{L})['’][sS]\b|(?<=\p{L}{3})['’]\p{Ll}{1,4}\b")
 _PART = regex.compile(r"[\p{L}\p{M}]++(?:['’][\p{L}\p{M}]++)*+")
 _IDENTIFIER = regex.compile(r"[\d@]|://|www\.")
+_FOOTNOTE = regex.compile(r"(?<=\p{Lu}\p{Ll}+)\d{1,3}(?!\S)")
+_REST_OF_MAILBOX = regex.compile(r"[A-Za-z\d._+-]{0,64}+@")
 _GAP = regex.compile(r"\s*+(?:\S\s*+){0,3}")
 # Punctuation that parts two words, unlike a hyphen, the dot of an address or the `>` before a quoted line.
 _BREAK = regex.compile(r"(?![.'’+]\w|(?<=[\r\n][ >]*)>)[^\w\s‐‑-]")
-_SENTENCE_START = regex.compile(r"""(?<=(?:\A|[!?:\n]|(?<!\b(?:Mr|Mrs|Ms|Dr|Prof))\.)[\s"“‘'(]{0,8})""")
+# A line that follows a letter in lower case was wrapped.
+_SENTENCE_START = regex.compile(
+    r"""(?<=(?:\A|[!?:]|(?<!\p{Ll} ?\r?)\n|(?<!\b(?:Mr|Mrs|Ms|Dr|Prof))\.)[\s"“‘'(]{0,8})"""
+)
 _NEXT_WORD = regex.compile(r" (\p{L}++)")
 _INITIALS = regex.compile(r"(?r)(?<![\p{L}\p{N}.]|\p{L}['’])(?:\p{Lu}\.[ \xa0]?[-‑]?){1,3}")
 _SPELLED_OUT = str.maketrans(
@@ -54,11 +62,15 @@ class Name:
     @property
     def is_identifier(self) -> bool:
         """Whether it is an address, a number or a code, whose parts mean nothing alone."""
-        return bool(_IDENTIFIER.search(self.text))
+        return bool(_IDENTIFIER.search(self._without_footnote))
+
+    @property
+    def _without_footnote(self) -> str:
+        return _FOOTNOTE.sub("", self.text) if self.is_person else self.text
 
     def parts(self, lexicon: Lexicon) -> list[str]:
-        """Its words and initials, without titles, possessives and identifiers."""
-        words = " ".join(word for word in self.text.split() if not _IDENTIFIER.search(word))
+        """Its words and initials, without titles, possessives, footnote marks and identifiers."""
+        words = " ".join(word for word in self._without_footnote.split() if not _IDENTIFIER.search(word))
         parts: list[str] = _PART.findall(_POSSESSIVE.sub("", words))
         if self.is_person and len(parts) == 1 and regex.fullmatch(r"[\p{Han}\p{Hangul}]{3,4}", parts[0]):
             return [parts[0][:-2], parts[0][-2:]]  # The family name, and the given name.
@@ -87,7 +99,7 @@ class _Pattern:
 
     Attributes:
         gaps: The offsets in `key` at which its words may stand apart.
-        needs_capital: Whether it is taken for an ordinary word where it is in lower case.
+        needs_capital: Whether it is taken for an ordinary word where it is in lower case, outside an address.
     """
 
     name: Name
@@ -174,9 +186,9 @@ class NameFinder:
 
     def _name_at(self, text: str, word: _Word, gaps: frozenset[int]) -> Name | None:
         stems = self._lexicon.stems(word.key)
-        in_address = "@" in (text[word.start - 1 : word.start], text[word.end : word.end + 1])
-        if in_address:  # With an initial, as in `mvoss@`.
-            stems |= {word.key[1:], word.key[:-1]}
+        in_address = _is_in_address(text, word)
+        if in_address:
+            stems |= _ends(word.key)
         if self._by_stem.keys().isdisjoint(stems):
             return None
         matching = [
@@ -199,7 +211,7 @@ class NameFinder:
         if word.key != pattern.key:
             if word.key in (pattern.key + "s", pattern.key + "es"):
                 return not lexicon.is_listed(word.key) and not (is_lower and pattern.needs_capital)
-            return not is_lower and word.key not in lexicon.function_words and not lexicon.is_english(word.key)
+            return not is_lower and word.key not in lexicon.function_words and not lexicon.is_uninflected(word.key)
         if is_lower:
             # `along` is not `A. Long`.
             return not pattern.needs_capital and (has_gaps or not pattern.gaps or not lexicon.is_listed(word.key))
@@ -231,6 +243,19 @@ def widen(mention: Mention, passage: Passage) -> Mention:
     if name.is_person and (initials := _INITIALS.match(text, max(0, start - 16), start)):
         start = initials.start()
     return Mention(start, end, name)
+
+
+def _is_in_address(text: str, word: _Word) -> bool:
+    """Whether the word is in an e-mail address's mailbox, or follows an @."""
+    if "@" in (text[word.start - 1 : word.start], text[word.end : word.end + 1]):
+        return True
+    return word.key.isascii() and bool(_REST_OF_MAILBOX.match(text, word.end))
+
+
+def _ends(key: str) -> set[str]:
+    """The names that a word of an address may begin or end with, as `mvoss` and `vossmira` do."""
+    lengths = {len(key) - 1, *range(_MIN_WITHIN_ADDRESS, min(len(key), 64))}
+    return {end for length in lengths for end in (key[:length], key[-length:])}
 
 
 def _without_titles(words: Iterable[str], lexicon: Lexicon) -> list[str]:

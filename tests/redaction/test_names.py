@@ -30,6 +30,15 @@ from support.taggers import tagger_file
         ("Mira Voss", "The Vosses and MVoss", "The [PER 1] and [PER 1]"),
         ("Mira Voss", "IT IS VOSS'S. MIRA LEFT.", "IT IS [PER 1]'S. [PER 1] LEFT."),
         ("John Judge", "Mr Judge is no judge.", "Mr [PER 1] is no judge."),
+        ("Hans Richter", "Er ist nicht da. Herr Richter ist alt.", "Er ist nicht da. Herr [PER 1] ist alt."),
+        ("Ana Sá", "Ms Sá left.", "Ms [PER 1] left."),
+        ("Tom Brown", "brown.tom@x.org", "[PER 1].[PER 1]@x.org"),
+        ("Mira Voss", "mvoss2@x.org mvoss+a@x.org vossmira@x.org", "[PER 1]2@x.org [PER 1]+a@x.org [PER 1]@x.org"),
+        ("Tom Brown", "I gave\r\nBrown the keys.\nBrown the onions.", "I gave\r\n[PER 1] the keys.\nBrown the onions."),
+        ("Mira Voss1", "Voss left.", "[PER 1] left."),
+        ("Eero Virtanen", "Se on Virtasesta ja hän on Virtasena.", "Se on [PER 1] ja hän on [PER 1]."),
+        ("Jan Novák", "Je to Novákův dům a byl s Novákovou.", "Je to [PER 1] dům a byl s [PER 1]."),
+        ("Иван Петров", "Я был у Петровых.", "Я был у [PER 1]."),
         ("Judge Voss", "The Judge left.", "The Judge left."),
         ("Thuy Le", "Le said so.", "[PER 1] said so."),
         ("An Nguyen", "An apple for Ms. An.", "An apple for Ms. [PER 1]."),
@@ -71,6 +80,10 @@ def test_only_the_distinctive_part_of_an_organisation_is_hidden_alone(redacted):
     text = "Velmo National Bank is a bank. The Bank, or velmo, is national."
 
     assert redacted(text, {"ORG": ["Velmo National Bank"]}) == "[ORG 1] is a bank. The Bank, or [ORG 1], is national."
+
+
+def test_a_contacts_name_is_a_persons(redacted):
+    assert "Brown" not in redacted("Tom Brown wrote. Ask Brown.", {"contact_name": ["Tom Brown"]})
 
 
 def test_a_firm_is_hidden_without_its_legal_form(redacted):
