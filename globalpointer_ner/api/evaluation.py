@@ -108,6 +108,7 @@ def _predict(
     found = system.predict(documents, gold, findings, threshold, keep_candidates)
     if any(span.label in renames for spans in found for span in spans or ()):
         found = [spans and _renamed(spans, renames) for spans in found]
+    if system.candidates and not renames.keys().isdisjoint(system.candidates.thresholds):
         system.candidates = None  # They are thresholded and decoded by the system's own labels.
     audit_labels(documents, found, system.name, findings)
     findings.log()

@@ -75,3 +75,5 @@ def _print_baseline(baseline: Json, labels: Json) -> None:
         f"Baseline F1 {console.percent(baseline['f1'])}; difference {signed(baseline['difference'])} "
         f"(95% interval {signed(*baseline['difference_interval'])}), p = {baseline['p_value']:.3f}"
     )
+    if unlabelled := baseline.get("unlabelled"):
+        console.say(f"Texts that the baseline left unlabelled, which flatters the model: {unlabelled:,}")

@@ -7,7 +7,7 @@ from globalpointer_ner.documents import Decoding, Document, Entity, RawSpan, out
 from globalpointer_ner.inference.calibration import MIN_LOGIT
 from globalpointer_ner.inference.decoding import Candidate, Nesting, decode
 from globalpointer_ner.inference.recognizer import Recognizer
-from globalpointer_ner.inference.thresholds import Threshold, above, for_language, probability
+from globalpointer_ner.inference.thresholds import Threshold, above, for_language, minimum_logits, probability
 from globalpointer_ner.storage.model_folder import ModelSettings
 
 # A weak model gives most spans of a text a fair score. Past about this many, only the best are kept.
@@ -22,7 +22,8 @@ class Candidates:
 
     Attributes:
         entities: Every span whose score is above `min_threshold`, however they overlap.
-        thresholds: For each label that can be predicted, the probability that was in force.
+        thresholds: For each label that can be predicted, the probability that was in force. Where the documents'
+            languages had different ones, it is the model's general one.
         nesting: The pairs of outer and inner label that may nest; None for any.
         sharing: The pairs of labels that may stand on one span; None for any.
         crossing: The pairs of labels that may cross; None for any.
@@ -43,7 +44,9 @@ def predict_with_candidates(
     """What `Recognizer.tag` gives, and the candidates, from one pass of the model."""
     settings = recognizer.settings
     nesting = Nesting.of(settings)
-    logits = recognizer.minimum_logits(threshold)
+    in_force = [for_language(settings, language) for language in {document.language for document in documents}]
+    shared = in_force[0] if len({each.threshold for each in in_force}) == 1 else settings
+    logits = minimum_logits(shared, threshold)
     min_logit = min(MIN_LOGIT, *logits.values(), *settings.language_thresholds.values())
     limit = max(MAX_CANDIDATES, 5 * sum(len(document.spans) for document in documents))
 

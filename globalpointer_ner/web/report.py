@@ -15,6 +15,8 @@ from globalpointer_ner.evaluation.breakdown import LENGTH_NAMES, length_name, me
 from globalpointer_ner.evaluation.candidates import Candidates
 from globalpointer_ner.evaluation.evaluate import Evaluation
 from globalpointer_ner.evaluation.label_issues import CONFIDENT, likely_annotation_errors
+from globalpointer_ner.evaluation.scores import scored
+from globalpointer_ner.taggers.protocol import UNSCORED
 from globalpointer_ner.web.pages import render
 
 
@@ -51,7 +53,7 @@ def render_report(
     """The report's HTML.
 
     Args:
-        candidates: What the page's threshold chooses from. Without them, it has nothing that depends on scores.
+        candidates: What the page's threshold chooses from. Without them, it has no threshold.
         training_mentions: As from `breakdown.mentions`, for the scores on seen and unseen entities.
     """
     documents = evaluation.documents
@@ -78,7 +80,7 @@ def render_report(
             "crossing": candidates.crossing,
         },
         "documents": list(_document_rows(documents, spans, labels)),
-        "labelIssues": _label_issue_rows(evaluation, spans) if has["scores"] else [],
+        "labelIssues": _label_issue_rows(evaluation, spans) if has["scores"] or _are_scored(evaluation) else [],
     }
     result = evaluation.to_json()
     return render(
@@ -141,6 +143,11 @@ def _document_rows(
         location = _shorten(document.location, previous_location)
         yield [document.text, location, document.language or UNKNOWN_LANGUAGE, span_rows]
         previous_location = document.location
+
+
+def _are_scored(evaluation: Evaluation) -> bool:
+    """Whether the predictions have probabilities. A word list is sure of everything."""
+    return any(entity.score != UNSCORED for entities in scored(evaluation.predictions) or () for entity in entities)
 
 
 def _label_issue_rows(evaluation: Evaluation, spans: Sequence[Mapping[Span, _Facts]]) -> list[list[int]]:

@@ -33,3 +33,10 @@ def test_of_a_flood_of_candidates_all_above_a_higher_minimum_are_kept(monkeypatc
     same, best = predict_with_candidates(load(), DOCUMENTS, 1e-9)
     assert same == predictions and 0 < sum(map(len, best.entities)) <= 100 < sum(map(len, everything.entities))
     assert best.entities == [[each for each in own if each.score > best.min_threshold] for own in everything.entities]
+
+
+def test_the_thresholds_are_those_of_the_documents_language():
+    german = [each for each in DOCUMENTS if each.language == "de"]
+    _, candidates = predict_with_candidates(load(language_thresholds={"de": -3.0}), german, None)
+    _, expected = predict_with_candidates(load(threshold=-3.0), german, None)
+    assert candidates.thresholds == expected.thresholds != predict_with_candidates(load(), german, None)[1].thresholds

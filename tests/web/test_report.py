@@ -4,6 +4,7 @@ import random
 import shlex
 from collections import Counter
 from itertools import combinations
+from urllib.parse import unquote
 
 import pytest
 from sklearn.metrics import precision_recall_curve
@@ -485,3 +486,37 @@ def test_a_report_with_no_entities_at_all_opens(page, tmp_path):
     show(page, tmp_path, [Document("quiet", ())], [[]], candidates=Candidates([[]], {"PER": 0.5}))
     choose(page, "all")
     assert page.text_content("#f1") == "0.0" and page.text_content("article .text") == "quiet"
+
+
+def test_renamed_labels_keep_the_likely_errors_but_no_threshold_even_if_none_passed_it(page, tmp_path):
+    gold = write_jsonl(tmp_path / "gold.jsonl", [Document("😀 Ann left Oslo", (Span(11, 15, "LOC"),))])
+    entities = [
+        {"start": 2, "end": 5, "label": "PER", "score": 0.95},
+        {"start": 11, "end": 15, "label": "GPE", "score": 0.2},
+    ]
+    found = write_jsonl(tmp_path / "found.jsonl", [{"text": "😀 Ann left Oslo", "entities": entities}])
+
+    evaluate(page, gold, found, "--rename-label", "GPE=LOC", "--threshold", "0.5")
+
+    assert page.is_hidden("#threshold-bar")
+    page.locator("#label-issues a").first.click()
+    assert "2–5" in unquote(page.url)
+
+
+def test_overlaps_are_measured_in_code_points(page, tmp_path):
+    text = "𠮷𠮷 abc"
+    show(page, tmp_path, [Document(text, (Span(0, 6, "X"),))], [[Span(0, 2, "X"), Span(3, 6, "X")]])
+    assert [row[0] for row in rows(page, "often-spurious")] == ["𠮷𠮷 X"]
+
+
+def test_the_page_says_how_many_texts_the_baseline_failed_on(page, tmp_path):
+    documents = [Document(text, (Span(0, 3, "PER"),)) for text in ("Ann left", "Kai came")]
+    show(page, tmp_path, documents, [each.spans for each in documents], [documents[0].spans, None])
+    assert page.text_content("p.worse").endswith("flatters the model: 1.")
+
+
+@pytest.mark.parametrize(("value", "key"), [("0.995", "ArrowUp"), ("0.001", "ArrowDown")])
+def test_an_arrow_key_never_moves_the_threshold_the_other_way(page, tangle, value, key):
+    set_number(page, "#threshold", value)
+    page.press("#threshold", key)
+    assert page.input_value("#threshold") == value

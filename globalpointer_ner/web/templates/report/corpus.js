@@ -2,7 +2,7 @@
 import {readData} from "shared/dom.js";
 import {unitOffsets} from "shared/offsets.js";
 
-const FLAGS = {gold: 1, evaluated: 2, baseline: 4, candidate: 8, unjudged: 16, seen: 32};
+const FLAGS = {gold: 1, predicted: 2, baseline: 4, candidate: 8, unjudged: 16, seen: 32};
 const data = readData();
 
 // `minThreshold` is the lowest threshold that the page can answer for.
@@ -35,10 +35,12 @@ function readSpans(doc, rows) {
   const unit = unitOffsets(doc.text);
   return rows.map(([start, end, label, flags, score, baselineScore, length, location]) => ({
     doc, start: unit(start), end: unit(end), label: labels[label], score, baselineScore, location,
-    length: lengths[length],
+    // The offsets as gpner counts them, in code points.
+    pointStart: start, pointEnd: end,
+    lengthName: lengths[length],
     training: flags & FLAGS.seen ? "seen" : "unseen",
     gold: Boolean(flags & FLAGS.gold),
-    evaluated: Boolean(flags & FLAGS.evaluated),
+    keptAsEvaluated: Boolean(flags & FLAGS.predicted),
     baseline: Boolean(flags & FLAGS.baseline),
     candidate: Boolean(flags & FLAGS.candidate),
     judged: !(flags & FLAGS.unjudged),

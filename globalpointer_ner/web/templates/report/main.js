@@ -34,7 +34,7 @@ function fill(id, draw) {
 function applyThresholds(moved) {
   const predictions = moved.size ? new Set(decode(thresholdsFor(moved))) : null;
   for (const doc of documents) {
-    for (const span of doc.spans) span.kept = predictions?.has(span) ?? span.evaluated;
+    for (const span of doc.spans) span.kept = predictions?.has(span) ?? span.keptAsEvaluated;
     // A correct prediction falls where its gold span does, so gold goes last.
     markNesting(doc.spans.filter(span => span.kept));
     markNesting(doc.spans.filter(span => span.gold));

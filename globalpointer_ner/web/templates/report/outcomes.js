@@ -54,8 +54,8 @@ export function overlapping(spans, others) {
 
 // The intersection of two spans over their union.
 function overlapRatio(one, other) {
-  const overlap = Math.min(one.end, other.end) - Math.max(one.start, other.start);
-  return overlap / (Math.max(one.end, other.end) - Math.min(one.start, other.start));
+  const overlap = Math.min(one.pointEnd, other.pointEnd) - Math.max(one.pointStart, other.pointStart);
+  return overlap / (Math.max(one.pointEnd, other.pointEnd) - Math.min(one.pointStart, other.pointStart));
 }
 
 // Set each span's `nesting`. An inner span lies inside another, or shares its place with another.

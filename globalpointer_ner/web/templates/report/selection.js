@@ -10,12 +10,12 @@ export const binOf = span => Math.min(BINS - 1, Math.floor(span.score * BINS));
 export const FACTS = {
   label: span => span.label,
   language: span => span.doc.language,
-  length: span => span.length,
+  length: span => span.lengthName,
   nesting: span => span.nesting,
   training: span => span.training,
   mention: mentionOf,
   score: span => span.kept ? `${binOf(span) / BINS}–${(binOf(span) + 1) / BINS}` : null,
-  span: span => `${span.start}–${span.end}`,
+  span: span => `${span.pointStart}–${span.pointEnd}`,
 };
 const ENTITY_FILTERS = [...Object.keys(FACTS).filter(name => name !== "language"), "side", "gold", "predicted"];
 

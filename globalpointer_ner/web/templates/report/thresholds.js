@@ -31,8 +31,8 @@ function shorten(threshold) {
 
 // A map from each label to its threshold.
 export function thresholdsFor(moved) {
-  const thresholdOf = label => moved.get(label) ?? moved.get(EVERY_LABEL) ?? shortened.get(givenThresholds.get(label));
-  return new Map(modelLabels.map(label => [label, thresholdOf(label)]));
+  const inForce = label => moved.get(label) ?? moved.get(EVERY_LABEL) ?? shortened.get(givenThresholds.get(label));
+  return new Map(modelLabels.map(label => [label, inForce(label)]));
 }
 
 // A scope's threshold; null if its labels differ.

@@ -10,6 +10,8 @@ export function stepWithSlider(field, slider) {
     event.preventDefault();
     if (field.value) slider.value = field.value;
     slider.stepUp(STEPS[event.key]);
+    // The field may hold a number beyond the slider's end, from which the slider can only go back.
+    if (STEPS[event.key] * (slider.valueAsNumber - field.valueAsNumber) < 0) return;
     slider.dispatchEvent(new Event("change"));
   };
 }
