@@ -39,7 +39,7 @@ def _group_names(documents: Sequence[Document]) -> list[str | None]:
     files = {document.file for document in documents}
     if len(files) < MANY_FILES:
         # Where marks only separate a file's articles, the first has no mark above it and so no name.
-        files = {document.file for document in documents if follows_mark(document.group)}
+        files = {document.file for document in documents if follows_mark(document)}
     return [document.group or (document.file if document.file in files else None) for document in documents]
 
 

@@ -16,7 +16,7 @@ _LONGEST_ARTICLE = 200
 def hold_out_v1(documents: Sequence[Document], fraction: float, shuffled: bool) -> set[int]:
     """The positions of the documents to hold out."""
     # A word-per-line file's `doc_id` made no group.
-    documents = [replace(each, group=None) if is_named_by_id(each.group) else each for each in documents]
+    documents = [replace(each, group=None) if is_named_by_id(each) else each for each in documents]
     keys, held = (_shuffled if shuffled else _by_content)(documents, fraction)
     keyed = list(zip(keys, documents, strict=True))
     taught = {span.label for key, document in keyed if key not in held for span in document.spans}

@@ -18,8 +18,7 @@ LIKELY_SCORE = 0.5
 # Shorter numbers turn up by chance. Longer identifiers are recognised however they are grouped.
 MIN_DIGITS = 4
 MIN_IDENTIFIER = 6
-# A shorter name turns up by chance within a word of an address.
-_MIN_WITHIN_ADDRESS = 4
+_LONGEST_MAILBOX = 64
 
 _PERSON_LABEL = regex.compile(
     r"(?i)(?<![a-z])(pe?rs?|nr|nom|namn)(?![a-z])"
@@ -31,14 +30,15 @@ _PERSON_LABEL = regex.compile(
 _POSSESSIVE = regex.compile(r"(?<=\p{L})['’][sS]\b|(?<=\p{L}{3})['’]\p{Ll}{1,4}\b")
 _PART = regex.compile(r"[\p{L}\p{M}]++(?:['’][\p{L}\p{M}]++)*+")
 _IDENTIFIER = regex.compile(r"[\d@]|://|www\.")
-_FOOTNOTE = regex.compile(r"(?<=\p{Lu}\p{Ll}+)\d{1,3}(?!\S)")
-_REST_OF_MAILBOX = regex.compile(r"[A-Za-z\d._+-]{0,64}+@")
+# As in `Mira Voss1`. One word with digits is a user name.
+_FOOTNOTE = regex.compile(r"(?<=\s\p{Lu}\p{Ll}+)\d{1,3}$")
+_REST_OF_MAILBOX = regex.compile(rf"[A-Za-z\d._+-]{{0,{_LONGEST_MAILBOX}}}+@")
 _GAP = regex.compile(r"\s*+(?:\S\s*+){0,3}")
 # Punctuation that parts two words, unlike a hyphen, the dot of an address or the `>` before a quoted line.
 _BREAK = regex.compile(r"(?![.'’+]\w|(?<=[\r\n][ >]*)>)[^\w\s‐‑-]")
-# A line that follows a letter in lower case was wrapped.
+# A long line that ends in lower case was wrapped, so the next starts no sentence.
 _SENTENCE_START = regex.compile(
-    r"""(?<=(?:\A|[!?:]|(?<!\p{Ll} ?\r?)\n|(?<!\b(?:Mr|Mrs|Ms|Dr|Prof))\.)[\s"“‘'(]{0,8})"""
+    r"""(?<=(?:\A|[!?:]|(?<!.{30}\p{Ll} ?\r?)\n|(?<!\b(?:Mr|Mrs|Ms|Dr|Prof))\.)[\s"“‘'(]{0,8})"""
 )
 _NEXT_WORD = regex.compile(r" (\p{L}++)")
 _INITIALS = regex.compile(r"(?r)(?<![\p{L}\p{N}.]|\p{L}['’])(?:\p{Lu}\.[ \xa0]?[-‑]?){1,3}")
@@ -188,7 +188,7 @@ class NameFinder:
         stems = self._lexicon.stems(word.key)
         in_address = _is_in_address(text, word)
         if in_address:
-            stems |= _ends(word.key)
+            stems |= self._halves(word.key)
         if self._by_stem.keys().isdisjoint(stems):
             return None
         matching = [
@@ -200,6 +200,12 @@ class NameFinder:
         ]
         best = max(matching, key=lambda pattern: (pattern.key == word.key, pattern.name.score), default=None)
         return best.name if best else None
+
+    def _halves(self, key: str) -> set[str]:
+        """What a word of an address has beside an initial or another name, as `mvoss` and `vossmira` have `voss`."""
+        pairs = [(key[:cut], key[cut:]) for cut in range(1, min(len(key), _LONGEST_MAILBOX))]
+        pairs += [(last, first) for first, last in pairs]
+        return {half for half, rest in pairs if len(rest) == 1 or rest in self._by_stem}
 
     def _reads_as(self, pattern: _Pattern, text: str, word: _Word, has_gaps: bool) -> bool:
         """Whether words with the pattern's stem are that name here, and not ordinary words."""
@@ -250,12 +256,6 @@ def _is_in_address(text: str, word: _Word) -> bool:
     if "@" in (text[word.start - 1 : word.start], text[word.end : word.end + 1]):
         return True
     return word.key.isascii() and bool(_REST_OF_MAILBOX.match(text, word.end))
-
-
-def _ends(key: str) -> set[str]:
-    """The names that a word of an address may begin or end with, as `mvoss` and `vossmira` do."""
-    lengths = {len(key) - 1, *range(_MIN_WITHIN_ADDRESS, min(len(key), 64))}
-    return {end for length in lengths for end in (key[:length], key[-length:])}
 
 
 def _without_titles(words: Iterable[str], lexicon: Lexicon) -> list[str]:

@@ -134,7 +134,7 @@ def test_every_format_is_told_by_content_however_it_was_saved(parse, form):
         ),
         ("news\tMira\tB-PER\nnews\tleft\tO\nnews\t.\tO\n", "Mira left .", [("Mira", "PER")]),
         ("#New York B-LOC\nwon O\nit O\n", "#New York won it", [("#New York", "LOC")]),
-        ("# the tags are B-LOC and O\nOslo B-LOC\nwon O\n", "Oslo won", [("Oslo", "LOC")]),
+        ("#tags are B-LOC and O\nOslo B-LOC\nwon O\n", "Oslo won", [("Oslo", "LOC")]),
         ('{"text": "a\u2028b\x85Ann", "label": [[4, 7, "PER"]]}', "a\u2028b\x85Ann", [("Ann", "PER")]),
     ],
 )
@@ -239,6 +239,7 @@ def test_a_conllu_sentence_without_tags_is_unlabelled_where_others_have_o(parse)
         "doc_id,sentence_id,word,tag\nd1,1,Mira,B-PER\nd1,1,left,O\nd1,2,She,O\nd2,3,Oslo,B-LOC\n",
         "Document ID;Sentence;Word;Tag\n7;1;Mira;B-PER\n;;left;O\n;2;She;O\n8;1;Oslo;B-LOC\n",
         "# doc_id = d1\nMira B-PER\nleft O\n\nShe O\n\n# doc_id = d2\nOslo B-LOC\n",
+        "".join(f"# doc_id = {name}\n1\tOslo" + "\t_" * 7 + "\tNE=B-LOC\n\n" for name in ("d1", "d1", "d2")),
     ],
 )
 def test_a_doc_id_joins_the_sentences_of_a_word_per_line_file(parse, content):

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import groupby, pairwise
 
 from globalpointer_ner.config import Source
+from globalpointer_ner.io.articles import ARTICLE_FIELD
 from globalpointer_ner.io.tag_checks import LIKE_OUTSIDE
 from globalpointer_ner.io.tags import NO_TAG, parse_tag
 
@@ -22,7 +23,6 @@ _TAG_HEADER = re.compile(
     r".*(tag|label|ner|entity|bio|iob|outer|inner|gold|pred).*|ne([\W_].*)?|class|type", re.IGNORECASE
 )
 _SENTENCE_HEADER = re.compile(r"(sent|doc)(ence|ument)?s?([\W_]*(id|idx|index|no|num|number|#))?\W*", re.IGNORECASE)
-ARTICLE_FIELD = re.compile(r"doc(ument)?[\W_]*id", re.IGNORECASE)
 _ID_HEADER = re.compile(r"(.*[\W_])?(id|idx|no|nr|num|number)", re.IGNORECASE)
 _INDEX = re.compile(r"\d+([-.]\d+)?(E\+\d+)?")
 
@@ -121,7 +121,7 @@ def fold(row: list[str], width: int) -> list[str]:
     ):
         return row
     rest = row[width:]
-    if all(cell == "O" or _is_typed_tag(cell) for cell in rest):
+    if all(cell == "O" or is_typed_tag(cell) for cell in rest):
         return [*row[: width - 1], "|".join(row[width - 1 :])]
     # After `B-LOC`, `Oslo` or `Q585` is a link to the entity, and no part of its label.
     words = all(re.fullmatch(r"[^\W\d_]+|[&/-]", cell) and cell != row[0] for cell in rest)
@@ -155,12 +155,12 @@ def tag_columns(columns: Sequence[list[str]], chunks: bool = True) -> list[int]:
         found = found[1:]
     if found:
         # Inner entities are few, and some files leave the rest of their column blank.
-        inner = [number for number in sparse if number > found[0] and any(map(_is_typed_tag, columns[number]))]
+        inner = [number for number in sparse if number > found[0] and any(map(is_typed_tag, columns[number]))]
         return sorted(found + inner)
     return sparse[-1:] or phrasal[-1:] * chunks
 
 
-def _is_typed_tag(cell: str) -> bool:
+def is_typed_tag(cell: str) -> bool:
     return cell[1:2] == "-" and parse_tag(cell) is not None
 
 

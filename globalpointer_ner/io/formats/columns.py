@@ -9,11 +9,11 @@ from itertools import chain, pairwise
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError
-from globalpointer_ner.io.articles import article_name
+from globalpointer_ner.io.articles import article_name, commented_id
 from globalpointer_ner.io.entities import UNLABELLED, Entities, entities_from_tags
 from globalpointer_ner.io.files import MAX_RECORD_CHARACTERS, File, Line, too_large
 from globalpointer_ner.io.formats.column_checks import Certainty, certainty, refuse_if_ambiguous
-from globalpointer_ner.io.formats.column_layout import ARTICLE_FIELD, Layout, find_layout, fold
+from globalpointer_ner.io.formats.column_layout import Layout, find_layout, fold, is_typed_tag
 from globalpointer_ner.io.formats.conll_writer import TAG_COLUMNS
 from globalpointer_ner.io.formats.records import GROUP_FIELD
 from globalpointer_ner.io.places import word_places
@@ -100,7 +100,7 @@ def _article_id(sentence: _Sentence, layout: Layout) -> str | None:
     """The sentence's `doc_id`, from a column or a comment. Often only an article's first sentence has one."""
     if layout.article is not None and sentence.rows:
         return sentence.rows[0][layout.article]
-    return next((value for name, value in sentence.metadata.items() if ARTICLE_FIELD.fullmatch(name)), None)
+    return commented_id(sentence.metadata)
 
 
 def _declared(file: File, reading: Reading) -> _Found | None:
@@ -237,7 +237,7 @@ def _sentences(
 def _is_word(row: list[str], layout: Layout) -> bool:
     """Whether a row that starts with # is a word's, and not a comment."""
     if layout.word == 0 and len(row) > layout.width == 2 and not _COMMENT.match(row[0] + " " + row[1]):
-        return row[-1] == "O" or parse_tag(row[-1]) is not None  # A word that holds the separator.
+        return is_typed_tag(row[-1])  # A word that holds the separator.
     if layout.word > 0 or not max((0, *layout.tags)) < len(row) <= layout.width:
         return False
     if all(row[column] in NO_TAG or parse_tag(row[column]) for column in layout.tags):

@@ -8,7 +8,7 @@ from typing import Any
 
 from globalpointer_ner.documents import Document
 from globalpointer_ner.errors import DataError, first_line
-from globalpointer_ner.io.articles import article_name
+from globalpointer_ner.io.articles import article_name, commented_id
 from globalpointer_ner.io.entities import UNLABELLED, entities_from_tags
 from globalpointer_ner.io.files import File, Line
 from globalpointer_ner.io.formats.column_layout import tag_columns
@@ -55,10 +55,11 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
 
     reading.say("CoNLL-U")
     layout = _layout(file, reading)
-    article = 0
+    marks = 0
+    article_id = None
     for lines in _sentences(file.lines()):
         rows = [(number, line) for number, line in lines if not line.startswith("#")]
-        article += any(line.startswith("# newdoc") for _, line in lines)
+        marks += any(line.startswith("# newdoc") for _, line in lines)
         if not rows:
             continue
         try:
@@ -67,7 +68,8 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
                     hint = "Each word needs its number and the same columns, set apart by tabs."
                     raise DataError(f"{line!r:.80} is not a row of CoNLL-U", reading.at(number), hint)
             tokens = parse_token_and_metadata("\n".join(line for _, line in lines), layout.fields)
-            group = article_name(reading.name, article)
+            article_id = commented_id(tokens.metadata) or article_id
+            group = article_name(reading.name, marks, article_id)
             yield _document(tokens, [number for number, _ in rows], layout, group, reading)
         except ParseException as error:
             reading.findings.fail(DataError(first_line(error), reading.at(rows[0][0]), "Correct this sentence."))
