@@ -16,8 +16,9 @@ from globalpointer_ner.io.sources import read_labelled, source_files
 from globalpointer_ner.progress import counted, progress_bar
 from globalpointer_ner.redaction.leaks import THRESHOLDS, LeakReport, choose_threshold, measure_leaks, names_needed
 from globalpointer_ner.redaction.records import Field, Record
-from globalpointer_ner.redaction.redactor import DEFAULT_THRESHOLD, Redactor
+from globalpointer_ner.redaction.redactor import Redactor
 from globalpointer_ner.redaction.tagging import TaggedRecord
+from globalpointer_ner.redaction.thresholds import DEFAULT_THRESHOLD
 from globalpointer_ner.storage.model_folder import find_model
 from globalpointer_ner.taggers.protocol import Tagger
 
@@ -63,7 +64,8 @@ def fit_recall(redactor: Redactor, documents: Sequence[Document], recall: float)
 
     tagged = _tag(at(min(THRESHOLDS)), documents)
     report_at = cache(lambda threshold: _report(at(threshold), documents, tagged))
-    threshold = choose_threshold(report_at, recall, DEFAULT_THRESHOLD)
+    default = max(DEFAULT_THRESHOLD, min(redactor.thresholds.values()))
+    threshold = choose_threshold(report_at, recall, default)
     report = report_at(threshold)
     if not report.reaches(recall):
         message = "No threshold gives a recall of %s. The best is %.3f, at %s, which is used."

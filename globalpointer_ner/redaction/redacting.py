@@ -15,8 +15,9 @@ from globalpointer_ner.io.sources import source_files
 from globalpointer_ner.redaction.copies import Copy, plan_copies, refuse_overwriting
 from globalpointer_ner.redaction.leaks import LeakReport
 from globalpointer_ner.redaction.measuring import fit_recall, measure, read_dev, read_gold
-from globalpointer_ner.redaction.redactor import DEFAULT_THRESHOLD, Redactor
+from globalpointer_ner.redaction.redactor import Redactor
 from globalpointer_ner.redaction.replacements import Style
+from globalpointer_ner.redaction.thresholds import default_threshold
 from globalpointer_ner.redaction.writing import write_copies
 from globalpointer_ner.taggers.loading import load_tagger
 from globalpointer_ner.taggers.protocol import Tagger
@@ -161,8 +162,7 @@ def _thresholds(tagger: Tagger, labels: Collection[str] | None, threshold: Thres
     for label in labels:
         if label not in tagger.labels:
             raise UsageError(f"the model has no label `{label}`", hint=suggest(label.upper(), tagger.labels))
-    own = tagger.thresholds
     given = threshold_by_label(threshold, tagger.labels)
     if isinstance(threshold, dict) and (unused := threshold.keys() - {*labels, OTHER_LABELS}):
         raise UsageError(f"there is a threshold for `{min(unused)}`, which is not hidden", hint="Add it with --label.")
-    return {label: given.get(label, min(DEFAULT_THRESHOLD, own.get(label, 1))) for label in labels}
+    return {label: given.get(label, default_threshold(tagger, label)) for label in labels}

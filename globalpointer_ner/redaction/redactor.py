@@ -16,9 +16,6 @@ from globalpointer_ner.redaction.tagging import TaggedRecord, add_entities
 from globalpointer_ner.redaction.tokens import repeated_mentions, split_mentions
 from globalpointer_ner.taggers.protocol import Tagger
 
-# A miss costs more than a false alarm. docs/results.md has the figures that this rests on.
-DEFAULT_THRESHOLD = 0.05
-
 # The edits of a record, by the number of the field, as its `locate` gives them.
 FieldEdits = dict[int, list[Edit]]
 

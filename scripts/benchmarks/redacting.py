@@ -16,7 +16,7 @@ from globalpointer_ner import Document, Entity, Span, load_tagger, redact, write
 from globalpointer_ner.api.documents import read_documents
 from globalpointer_ner.redaction.edits import Edit
 from globalpointer_ner.redaction.leaks import THRESHOLDS, measure_leaks
-from globalpointer_ner.redaction.redactor import DEFAULT_THRESHOLD
+from globalpointer_ner.redaction.thresholds import DEFAULT_THRESHOLD, default_threshold
 from globalpointer_ner.taggers.protocol import Tagger
 
 LABEL = "PER"
@@ -57,16 +57,21 @@ def whole_file(path):
 
 
 def model_entities(model, texts):
+    """Each text's entities, the model's own threshold, and that of `redact`."""
     tagger = load_tagger(model, precision="auto")
     thresholds = dict.fromkeys(tagger.labels, 1 - 1e-12) | {LABEL: min(THRESHOLDS)}
-    return tagger.predict(texts, threshold=thresholds), tagger.thresholds[LABEL]
+    return tagger.predict(texts, threshold=thresholds), tagger.thresholds[LABEL], default_threshold(tagger, LABEL)
 
 
 def presidio_entities(python, texts):
     script = Path(__file__).parent / "contenders" / "presidio_persons.py"
     answer = subprocess.run([python, script], input=json.dumps(texts), stdout=subprocess.PIPE, text=True, check=True)
     found = zip(texts, json.loads(answer.stdout), strict=True)
-    return [[Entity(start, end, LABEL, text[start:end], 1.0) for start, end in own] for text, own in found], 0.0
+    return (
+        [[Entity(start, end, LABEL, text[start:end], 1.0) for start, end in own] for text, own in found],
+        0.0,
+        DEFAULT_THRESHOLD,
+    )
 
 
 def show(name, report):
@@ -78,11 +83,11 @@ def show(name, report):
 def measure(data, model, presidio, thresholds):
     documents = read_documents(data)
     texts = [document.text for document in documents]
-    found, own_threshold = presidio_entities(presidio, texts) if presidio else model_entities(model, texts)
+    found, own_threshold, default = presidio_entities(presidio, texts) if presidio else model_entities(model, texts)
     edits = ([Edit(each.start, each.end, "") for each in own if each.score > own_threshold] for own in found)
     show("its own entities", measure_leaks(documents, edits, [LABEL]))
     replay = Replay(dict(zip(texts, found, strict=True)))
-    for threshold in thresholds:
+    for threshold in thresholds or [default]:
         show(f"redact at {threshold}", redact(replay, data=documents, threshold=threshold).report)
 
 
@@ -98,7 +103,7 @@ if __name__ == "__main__":
     system = measuring.add_mutually_exclusive_group(required=True)
     system.add_argument("--model")
     system.add_argument("--presidio", metavar="PYTHON", help="The Python of an environment that has Presidio.")
-    measuring.add_argument("--thresholds", type=float, nargs="+", default=[DEFAULT_THRESHOLD])
+    measuring.add_argument("--thresholds", type=float, nargs="+")
     measuring.set_defaults(run=measure)
     arguments = vars(parser.parse_args())
     arguments.pop("run")(**arguments)

@@ -1,13 +1,18 @@
 import re
 
 import pytest
+from scipy.special import expit
 from scipy.stats import binomtest
 
-from globalpointer_ner import Document, Entity, Span, redact
+from globalpointer_ner import Document, Entity, Recognizer, Span, redact
+from globalpointer_ner.storage.model_folder import Calibration
+from globalpointer_ner.taggers.combining import TaggerList
+from globalpointer_ner.taggers.loading import load_tagger
 from globalpointer_ner.taggers.protocol import Tagger
 
-from support.corpus import write_jsonl
+from support.corpus import ROOT, write_jsonl
 from support.running import gpner, logs_to, train
+from support.taggers import tagger_file
 
 
 def labelled(text, *names):
@@ -110,3 +115,15 @@ def test_without_data_the_recall_is_measured_on_the_runs_dev(run):
 
     assert on_dev.json() == gpner(*arguments, "--model", run / "model", "--data", run.parent / "dev.jsonl").json()
     assert "too small" in on_dev.err
+
+
+@pytest.mark.parametrize(("scale", "expected"), [(1.0, 0.05), (0.2, expit(0.2 * -9 + 0.5))])
+def test_a_flat_calibration_raises_the_default_threshold_also_behind_a_word_list(tmp_path, scale, expected):
+    stored = Recognizer.load(ROOT / "tests/stored/v1/export")
+    settings = stored.settings.model_copy(update={"calibration": Calibration(scale=scale, shift=0.5)})
+    model = Recognizer(settings, stored.tokenizer, stored.backend)
+    words = load_tagger(tagger_file(tmp_path, "- words: {PER: [Kai]}"))
+    data = [Document("Ann left", (Span(0, 3, "PER"),))]
+
+    for tagger in (model, TaggerList([*words.taggers, model])):
+        assert redact(tagger, data=data, labels="PER").thresholds == {"PER": pytest.approx(expected, abs=0.001)}
