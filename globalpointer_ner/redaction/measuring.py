@@ -18,7 +18,6 @@ from globalpointer_ner.redaction.leaks import THRESHOLDS, LeakReport, choose_thr
 from globalpointer_ner.redaction.records import Field, Record
 from globalpointer_ner.redaction.redactor import Redactor
 from globalpointer_ner.redaction.tagging import TaggedRecord
-from globalpointer_ner.redaction.thresholds import DEFAULT_THRESHOLD
 from globalpointer_ner.storage.model_folder import find_model
 from globalpointer_ner.taggers.protocol import Tagger
 
@@ -64,7 +63,7 @@ def fit_recall(redactor: Redactor, documents: Sequence[Document], recall: float)
 
     tagged = _tag(at(min(THRESHOLDS)), documents)
     report_at = cache(lambda threshold: _report(at(threshold), documents, tagged))
-    default = max(DEFAULT_THRESHOLD, min(redactor.thresholds.values()))
+    default = max(min(THRESHOLDS), min(redactor.thresholds.values()))
     threshold = choose_threshold(report_at, recall, default)
     report = report_at(threshold)
     if not report.reaches(recall):

@@ -31,7 +31,7 @@ _POSSESSIVE = regex.compile(r"(?<=\p{L})['’][sS]\b|(?<=\p{L}{3})['’]\p{Ll}{1
 _PART = regex.compile(r"[\p{L}\p{M}]++(?:['’][\p{L}\p{M}]++)*+")
 _IDENTIFIER = regex.compile(r"[\d@]|://|www\.")
 # As in `Mira Voss1`. One word with digits is a user name.
-_FOOTNOTE = regex.compile(r"(?<=\s\p{Lu}\p{Ll}+)\d{1,3}$")
+_FOOTNOTE = regex.compile(r"(?<=\s\S*\p{Lu}\p{Ll}+)\d{1,3}$")
 _REST_OF_MAILBOX = regex.compile(rf"[A-Za-z\d._+-]{{0,{_LONGEST_MAILBOX}}}+@")
 _GAP = regex.compile(r"\s*+(?:\S\s*+){0,3}")
 # Punctuation that parts two words, unlike a hyphen, the dot of an address or the `>` before a quoted line.
@@ -202,10 +202,10 @@ class NameFinder:
         return best.name if best else None
 
     def _halves(self, key: str) -> set[str]:
-        """What a word of an address has beside an initial or another name, as `mvoss` and `vossmira` have `voss`."""
+        """What is left of an address's word without initials or another name: `voss` of `mvoss` or `vossmira`."""
         pairs = [(key[:cut], key[cut:]) for cut in range(1, min(len(key), _LONGEST_MAILBOX))]
         pairs += [(last, first) for first, last in pairs]
-        return {half for half, rest in pairs if len(rest) == 1 or rest in self._by_stem}
+        return {half for half, rest in pairs if len(rest) <= min(2, len(half) // 2) or rest in self._by_stem}
 
     def _reads_as(self, pattern: _Pattern, text: str, word: _Word, has_gaps: bool) -> bool:
         """Whether words with the pattern's stem are that name here, and not ordinary words."""

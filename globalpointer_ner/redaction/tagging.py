@@ -43,28 +43,29 @@ def add_entities(records: Sequence[TaggedRecord], tagger: Tagger, thresholds: Ma
     for member in members(tagger):
         if thresholds.keys().isdisjoint(member.labels):
             continue
+        is_rule = _is_rule(member)
         readings = [
             (reading, record.location, entities)
             for record in records
             for part, entities in zip(record.parts, record.entities, strict=True)
-            for reading in _readings(part, is_rule(member))
+            for reading in _readings(part, is_rule)
         ]
         found = _entities_by_text(member, {reading.text: location for reading, location, _ in readings}, thresholds)
         for reading, _, entities in readings:
             entities.extend(map(reading.in_passage, found[reading.text]))
 
 
-def is_rule(tagger: Tagger) -> bool:
+def _is_rule(tagger: Tagger) -> bool:
     return isinstance(unadjusted(tagger), PatternTagger | WordTagger)
 
 
-def _readings(part: Part, for_rule: bool) -> Iterator[_Reading]:
+def _readings(part: Part, is_rule: bool) -> Iterator[_Reading]:
     passage = part.passage
-    if part.content is Content.SEARCHED or (part.content is Content.CODE and not for_rule) or not passage.text.strip():
+    if part.content is Content.SEARCHED or (part.content is Content.CODE and not is_rule) or not passage.text.strip():
         return
     yield _Reading(passage.text)
     # A rule matches only whole words.
-    if for_rule and passage.joints and (spaced := passage.spaced()).length > len(passage.text):
+    if is_rule and passage.joints and (spaced := passage.spaced()).length > len(passage.text):
         yield _Reading(spaced.joined(), spaced)
 
 

@@ -2,20 +2,19 @@
 
 from globalpointer_ner.inference.recognizer import Recognizer
 from globalpointer_ner.inference.thresholds import probability
-from globalpointer_ner.redaction.tagging import is_rule
 from globalpointer_ner.taggers.combining import members, unadjusted
 from globalpointer_ner.taggers.protocol import Tagger
 
 # A miss costs more than a false alarm.
 DEFAULT_THRESHOLD = 0.05
-# Calibration is fitted on a model's predictions. Far below those, it can give ordinary words a fair score.
+# Calibration is fitted on a model's predictions. Far below those, it can score ordinary words above that threshold.
 _LOWEST_LOGIT = -9.0
 
 
 def default_threshold(tagger: Tagger, label: str) -> float:
-    """The lowest threshold that any of the tagger's models needs for this label."""
-    models = [member for member in members(tagger) if label in member.labels and not is_rule(member)]
-    needed = (min(_low_threshold(model), model.thresholds.get(label, 1)) for model in models)
+    """The lowest threshold that any of the tagger's models needs for this label. Rules and LLMs need none."""
+    models = [member for member in members(tagger) if label in member.thresholds]
+    needed = (min(_low_threshold(model), model.thresholds[label]) for model in models)
     return min(needed, default=DEFAULT_THRESHOLD)
 
 

@@ -127,3 +127,10 @@ def test_a_flat_calibration_raises_the_default_threshold_also_behind_a_word_list
 
     for tagger in (model, TaggerList([*words.taggers, model])):
         assert redact(tagger, data=data, labels="PER").thresholds == {"PER": pytest.approx(expected, abs=0.001)}
+
+
+def test_little_data_never_raises_the_threshold_above_the_taggers_own():
+    class Cautious(Scored):
+        thresholds = property(lambda self: {"PER": 0.02})
+
+    assert redact(Cautious(), data=scored(0.9, 0.9), recall=0.9).thresholds == {"PER": 0.02}

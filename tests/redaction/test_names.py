@@ -41,6 +41,8 @@ from support.taggers import tagger_file
         ),
         ("Will Smith", "Lunch\nWill you come?", "Lunch\nWill you come?"),
         ("Mark Hall", "marketing@x.org marshall@x.org", "marketing@x.org marshall@x.org"),
+        ("Ann McDonald1", "McDonald left.", "[PER 1] left."),
+        ("Mira Voss", "drvoss@x.org", "[PER 1]@x.org"),
         ("Will99", "will99 left.", "[PER 1] left."),
         ("Mira Voss1", "Voss left.", "[PER 1] left."),
         ("Eero Virtanen", "Se on Virtasesta ja hän on Virtasena.", "Se on [PER 1] ja hän on [PER 1]."),

@@ -237,7 +237,7 @@ def _sentences(
 def _is_word(row: list[str], layout: Layout) -> bool:
     """Whether a row that starts with # is a word's, and not a comment."""
     if layout.word == 0 and len(row) > layout.width == 2 and not _COMMENT.match(row[0] + " " + row[1]):
-        return is_typed_tag(row[-1])  # A word that holds the separator.
+        return is_typed_tag(row[-1])  # `#New York B-LOC` is a word, but a comment may well end in O.
     if layout.word > 0 or not max((0, *layout.tags)) < len(row) <= layout.width:
         return False
     if all(row[column] in NO_TAG or parse_tag(row[column]) for column in layout.tags):
