@@ -25,7 +25,7 @@ from globalpointer_ner.progress import progress_bar
 from globalpointer_ner.storage.model_folder import SETTINGS_FILE
 from globalpointer_ner.taggers.combining import members, unadjusted
 from globalpointer_ner.taggers.loading import load_tagger
-from globalpointer_ner.taggers.protocol import UNSCORED, Tagger
+from globalpointer_ner.taggers.protocol import Tagger, has_probabilities
 from globalpointer_ner.taggers.tagger_file import is_tagger_file
 from globalpointer_ner.training.run_folder import RunFolder
 from globalpointer_ner.training.trained_on import trained_on
@@ -108,7 +108,7 @@ class System:
         given = threshold_by_label(threshold, [*labels, *labels_of(gold)])
         thresholds = {label: given.get(label, 0.0) for label in labels}
         entities = scored([spans or () for spans in matched])
-        if entities and any(entity.score != UNSCORED for each in entities for entity in each):
+        if entities and has_probabilities(entities):
             self.candidates = Candidates(entities, thresholds)
         if threshold is None:
             return matched

@@ -11,6 +11,11 @@ from globalpointer_ner.inference.thresholds import Threshold
 UNSCORED = 1.0
 
 
+def has_probabilities(predictions: Iterable[Iterable[Entity]]) -> bool:
+    """Whether any entity has a score of its own. A word list is sure of everything."""
+    return any(entity.score != UNSCORED for entities in predictions for entity in entities)
+
+
 @runtime_checkable
 class Tagger(Protocol):
     """Finds entities in text. A subclass needs `labels`, `fingerprint` and `tag`."""

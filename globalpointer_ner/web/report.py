@@ -16,7 +16,7 @@ from globalpointer_ner.evaluation.candidates import Candidates
 from globalpointer_ner.evaluation.evaluate import Evaluation
 from globalpointer_ner.evaluation.label_issues import CONFIDENT, likely_annotation_errors
 from globalpointer_ner.evaluation.scores import scored
-from globalpointer_ner.taggers.protocol import UNSCORED
+from globalpointer_ner.taggers.protocol import has_probabilities
 from globalpointer_ner.web.pages import render
 
 
@@ -67,6 +67,7 @@ def render_report(
     sides = zip(documents, evaluation.predictions, candidates.entities, baseline, strict=True)
     spans = [_merge_spans(*side, training_mentions or ()) for side in sides]
     labels = sorted({*candidates.thresholds, *(span.label for merged in spans for span in merged)})
+    can_doubt_gold = has["scores"] or has_probabilities(scored(evaluation.predictions) or ())
     data = {
         "has": has,
         "labels": labels,
@@ -80,7 +81,7 @@ def render_report(
             "crossing": candidates.crossing,
         },
         "documents": list(_document_rows(documents, spans, labels)),
-        "labelIssues": _label_issue_rows(evaluation, spans) if has["scores"] or _are_scored(evaluation) else [],
+        "labelIssues": _label_issue_rows(evaluation, spans) if can_doubt_gold else [],
     }
     result = evaluation.to_json()
     return render(
@@ -143,11 +144,6 @@ def _document_rows(
         location = _shorten(document.location, previous_location)
         yield [document.text, location, document.language or UNKNOWN_LANGUAGE, span_rows]
         previous_location = document.location
-
-
-def _are_scored(evaluation: Evaluation) -> bool:
-    """Whether the predictions have probabilities. A word list is sure of everything."""
-    return any(entity.score != UNSCORED for entities in scored(evaluation.predictions) or () for entity in entities)
 
 
 def _label_issue_rows(evaluation: Evaluation, spans: Sequence[Mapping[Span, _Facts]]) -> list[list[int]]:
